@@ -1,0 +1,16 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy;
+
+/** What Server::handleHttp() needs to know of an HTTP request. */
+final class HttpRequest
+{
+    /** @param array<string, string|list<string|null>> $headers Names in any case; include Host. */
+    public function __construct(
+        public readonly string $method,
+        public readonly array $headers = [],
+        public readonly string $body = '',
+    ) {}
+}

@@ -1,0 +1,293 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy;
+
+use Petstack\Roxy\Provider\Provider;
+use Petstack\Roxy\Transport\Transport;
+use Psr\Log\LoggerInterface;
+
+/**
+ * An MCP server: register tools, resources and prompts, then serve them.
+ *
+ * A handler returns a Result, or a value that stands for one: a string is text, a Content is one
+ * block, null is an empty result, and anything else is structured data.
+ *
+ * @phpstan-type Icon array{src: string, mimeType?: string, sizes?: list<string>, theme?: 'light'|'dark'}
+ */
+final class Server
+{
+    /**
+     * @param Transport|null $transport Makes run() answer one message from it.
+     * @param string $name Shown to clients. Sealed state and announced changes belong to this name.
+     * @param list<Icon>|null $icons
+     * @param string|null $instructions Tells the model how to use this server.
+     * @param bool $discloseInfo False withholds the name, version and other server info.
+     * @param LoggerInterface|null $logger Gets failures and stray output. Default: PHP's error log.
+     * @param string|null $secret At least 16 bytes. Seals state; needed only with several hosts.
+     * @param string|null $stateDir Holds the default key and the embedded store.
+     * @param list<string> $allowedOrigins Origins that browsers may call from, such as https://app.example.
+     * @param bool $strictArguments True turns argument repair off.
+     * @param bool $debug True shows clients the cause of an internal error.
+     * @param int|null $pageSize Entries in one page of a list. Null lists everything at once.
+     * @param CacheHint|null $cache How clients may cache discovery and lists.
+     * @param bool $subscriptions True relays changes that any process announces to listening clients.
+     * @param int $maxMessageBytes Size of one incoming message.
+     * @param int $maxDepth Nesting of one incoming message.
+     * @param int $maxBatchLength Messages in one batch.
+     * @param int|null $maxStreams Idle streams plus calls that wait for an answer. Default: 2 under a web SAPI.
+     * @param int $inputTimeout Seconds that a user has to answer.
+     *
+     * @throws \InvalidArgumentException
+     */
+    public function __construct(
+        ?Transport $transport = null,
+        string $name = 'roxy',
+        string $version = '1.0.0',
+        ?string $title = null,
+        ?string $description = null,
+        ?string $websiteUrl = null,
+        ?array $icons = null,
+        ?string $instructions = null,
+        bool $discloseInfo = true,
+        ?LoggerInterface $logger = null,
+        #[\SensitiveParameter]
+        ?string $secret = null,
+        ?string $stateDir = null,
+        array $allowedOrigins = [],
+        bool $strictArguments = false,
+        bool $debug = false,
+        ?int $pageSize = null,
+        ?CacheHint $cache = null,
+        bool $subscriptions = false,
+        int $maxMessageBytes = 16_777_216,
+        int $maxDepth = 128,
+        int $maxBatchLength = 100,
+        ?int $maxStreams = null,
+        int $inputTimeout = 600,
+    ) {}
+
+    /**
+     * Registers a tool. See Tool for the parameters.
+     *
+     * @param array<string, mixed> $inputSchema
+     * @param callable(array<string, mixed>, CallContext): mixed $handler
+     * @param array<string, mixed>|null $outputSchema
+     * @param array<string, string|bool>|null $annotations
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function tool(
+        string $name,
+        string $description,
+        array $inputSchema,
+        callable $handler,
+        ?string $title = null,
+        ?array $outputSchema = null,
+        ?array $annotations = null,
+        ?array $icons = null,
+        ?array $meta = null,
+    ): static {}
+
+    /**
+     * Registers a tool whose handler is built by $factory at its first call.
+     *
+     * @param array<string, mixed> $inputSchema
+     * @param callable(): callable $factory
+     * @param array<string, mixed>|null $outputSchema
+     * @param array<string, string|bool>|null $annotations
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function lazyTool(
+        string $name,
+        string $description,
+        array $inputSchema,
+        callable $factory,
+        ?string $title = null,
+        ?array $outputSchema = null,
+        ?array $annotations = null,
+        ?array $icons = null,
+        ?array $meta = null,
+    ): static {}
+
+    /**
+     * Registers a resource. See Resource for the parameters.
+     *
+     * @param callable(string, CallContext): mixed $handler
+     * @param array<string, mixed>|null $annotations
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function resource(
+        string $uri,
+        string $name,
+        callable $handler,
+        ?string $title = null,
+        ?string $description = null,
+        ?string $mimeType = null,
+        ?int $size = null,
+        ?array $annotations = null,
+        ?array $icons = null,
+        ?array $meta = null,
+        ?CacheHint $cache = null,
+    ): static {}
+
+    /**
+     * Registers a resource whose handler is built by $factory at its first read.
+     *
+     * @param callable(): callable $factory
+     * @param array<string, mixed>|null $annotations
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function lazyResource(
+        string $uri,
+        string $name,
+        callable $factory,
+        ?string $title = null,
+        ?string $description = null,
+        ?string $mimeType = null,
+        ?int $size = null,
+        ?array $annotations = null,
+        ?array $icons = null,
+        ?array $meta = null,
+        ?CacheHint $cache = null,
+    ): static {}
+
+    /**
+     * Registers a family of resources. See ResourceTemplate for the parameters.
+     *
+     * @param callable(string, array<string, string|list<string>>, CallContext): mixed $handler
+     * @param array<string, list<string>|\Closure>|null $completions
+     * @param array<string, mixed>|null $annotations
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function resourceTemplate(
+        string $uriTemplate,
+        string $name,
+        callable $handler,
+        ?string $title = null,
+        ?string $description = null,
+        ?string $mimeType = null,
+        ?array $completions = null,
+        ?array $annotations = null,
+        ?array $icons = null,
+        ?array $meta = null,
+        ?CacheHint $cache = null,
+    ): static {}
+
+    /**
+     * Registers a prompt. See Prompt for the parameters.
+     *
+     * @param callable(array<string, string>, CallContext): mixed $handler
+     * @param list<PromptArgument> $arguments
+     * @param array<string, list<string>|\Closure>|null $completions
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function prompt(
+        string $name,
+        callable $handler,
+        ?string $title = null,
+        ?string $description = null,
+        array $arguments = [],
+        ?array $completions = null,
+        ?array $icons = null,
+        ?array $meta = null,
+    ): static {}
+
+    /**
+     * Registers a prompt whose handler is built by $factory at its first use.
+     *
+     * @param callable(): callable $factory
+     * @param list<PromptArgument> $arguments
+     * @param array<string, list<string>|\Closure>|null $completions
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta
+     */
+    public function lazyPrompt(
+        string $name,
+        callable $factory,
+        ?string $title = null,
+        ?string $description = null,
+        array $arguments = [],
+        ?array $completions = null,
+        ?array $icons = null,
+        ?array $meta = null,
+    ): static {}
+
+    /** Once the server has begun to serve, adding or removing a definition is announced to clients. */
+    public function addTool(Tool $tool): static {}
+
+    public function addResource(Resource $resource): static {}
+
+    public function addResourceTemplate(ResourceTemplate $template): static {}
+
+    public function addPrompt(Prompt $prompt): static {}
+
+    /** Removing what is not registered does nothing. */
+    public function removeTool(string $name): static {}
+
+    public function removeResource(string $uri): static {}
+
+    public function removeResourceTemplate(string $uriTemplate): static {}
+
+    public function removePrompt(string $name): static {}
+
+    /** Adds a source of definitions. It is asked after the registered ones and earlier providers. */
+    public function addProvider(Provider $provider): static {}
+
+    /**
+     * Answers a custom JSON-RPC method or notification, or overrides a standard one.
+     * `initialize`, `subscriptions/listen` and `notifications/cancelled` cannot be overridden.
+     *
+     * @param callable(array<string, mixed>, CallContext): (array<string, mixed>|object|null) $handler
+     *        Gets the params without `_meta`, and returns the members of the result.
+     * @param array<string, mixed>|null $paramsSchema Params that fail it get error -32602.
+     * @param string|null $extension A declared extension; clients that lack it get error -32021.
+     */
+    public function method(
+        string $name,
+        callable $handler,
+        ?array $paramsSchema = null,
+        ?string $extension = null,
+    ): static {}
+
+    /**
+     * Declares an extension in the server's capabilities.
+     *
+     * @param string $id Has a vendor prefix, such as com.example/audit.
+     * @param array<string, mixed> $settings
+     */
+    public function extension(string $id, array $settings = []): static {}
+
+    /** Tells listening clients that the list of tools changed. Any process may call this. */
+    public function notifyToolsChanged(): void {}
+
+    public function notifyResourcesChanged(): void {}
+
+    public function notifyPromptsChanged(): void {}
+
+    /** Tells the clients that subscribed to $uri to read it again. Any process may call this. */
+    public function notifyResourceUpdated(string $uri): void {}
+
+    /**
+     * Under a web SAPI, answers the current HTTP request. Under the CLI, serves stdio until its
+     * input ends. With a custom Transport, answers one message from it.
+     */
+    public function run(): void {}
+
+    /**
+     * Answers one message; a notification gets ''. It sees no headers, so put authentication or an
+     * Origin check before it.
+     */
+    public function handleRaw(string $json): string {}
+
+    /** Answers one request of the Streamable HTTP transport. */
+    public function handleHttp(HttpRequest $request): HttpResponse {}
+
+    public function registry(): Registry {}
+}
