@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Tests\Support;
+
+use Petstack\Roxy\HttpRequest;
+
+final class Http
+{
+    /** @param array<string, string|list<string>|null> $headers Replace the usual ones; null leaves one out. */
+    public static function request(string $method, array $headers = [], string $body = ''): HttpRequest
+    {
+        $headers += ['Host' => 'mcp.example.test', 'Accept' => 'application/json, text/event-stream'];
+
+        return new HttpRequest(
+            $method,
+            array_filter($headers, static fn(mixed $value): bool => $value !== null),
+            $body,
+        );
+    }
+
+    public static function post(string $body, array $headers = []): HttpRequest
+    {
+        return self::request('POST', $headers + ['Content-Type' => 'application/json'], $body);
+    }
+
+    /** A header's value for any text, as the 2026-07-28 revision encodes it. */
+    public static function headerValue(string $text): string
+    {
+        return preg_match('/^[!-~]+$/D', $text) === 1 ? $text : '=?base64?' . base64_encode($text) . '?=';
+    }
+}
