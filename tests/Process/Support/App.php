@@ -50,6 +50,14 @@ final class App
         return $this->spawn(Php::command($this->ini, $script ?? $this->script, ...$arguments), input: $input);
     }
 
+    /** Announces changes from a process of its own; see the fixture. */
+    public function announce(string ...$changes): void
+    {
+        if ($this->runCli(dirname(__DIR__) . '/fixtures/announce.php', $changes)->exitCode() !== 0) {
+            throw new \RuntimeException("The announcement failed: {$this->log()}");
+        }
+    }
+
     /**
      * @param list<string> $command
      * @param array<string, string> $environment

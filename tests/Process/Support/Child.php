@@ -92,6 +92,11 @@ final class Child
         $this->exitCode();
     }
 
+    public function isAsleep(): bool
+    {
+        return str_contains((string) file_get_contents("/proc/{$this->pid}/status"), "State:\tS");
+    }
+
     /** A number from the kernel's status file, such as VmRSS (in KiB). */
     public function statistic(string $name): int
     {

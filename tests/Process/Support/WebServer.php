@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Tests\Process\Support;
 
 /** Processes that serve an App over HTTP on loopback, for as long as this object lives. */
-final class WebServer
+final class WebServer implements Endpoint
 {
     /** The size of Debian's PHP-FPM pool. */
     public const WORKERS = 5;
@@ -62,6 +62,19 @@ final class WebServer
     public function request(string $method, array $headers = [], string $body = ''): HttpExchange
     {
         return new HttpExchange($this->address, $method, $headers, $body);
+    }
+
+    public function send(string $json, array $headers = []): HttpExchange
+    {
+        return $this->request('POST', $headers, $json);
+    }
+
+    public function deliver(string $json, array $headers = []): void
+    {
+        $response = $this->send($json, $headers);
+        if ($response->status() >= 300) {
+            throw new \RuntimeException("{$json} was refused with {$response->status()}: {$response->body()}");
+        }
     }
 
     private static function freeAddress(): string
