@@ -1,0 +1,52 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Transport;
+
+use Petstack\Roxy\HttpRequest;
+use Petstack\Roxy\Server;
+use Psr\Http\Message\ResponseFactoryInterface;
+use Psr\Http\Message\ResponseInterface;
+use Psr\Http\Message\ServerRequestInterface;
+use Psr\Http\Message\StreamFactoryInterface;
+use Psr\Http\Server\RequestHandlerInterface;
+
+/**
+ * Serves MCP from any PSR-7 framework. Route every HTTP method of the endpoint to it.
+ *
+ * An event stream is produced as its body is read, so the framework's emitter must read the body in
+ * pieces, as Slim's does, and not cast it to a string.
+ */
+final class Psr7Adapter implements RequestHandlerInterface
+{
+    public function __construct(
+        private readonly Server $server,
+        private readonly ResponseFactoryInterface $responseFactory,
+        private readonly StreamFactoryInterface $streamFactory,
+    ) {}
+
+    #[\Override]
+    public function handle(ServerRequestInterface $request): ResponseInterface
+    {
+        /** @var array<string, list<string>> $headers */
+        $headers = $request->getHeaders();
+        $answer = $this->server->handleHttp(
+            new HttpRequest($request->getMethod(), $headers, (string) $request->getBody()),
+        );
+
+        $response = $this->responseFactory->createResponse($answer->status);
+        foreach ($answer->headers as $name => $value) {
+            $response = $response->withHeader($name, $value);
+        }
+        if ($answer->body === null) {
+            return $response->withBody(new EventStreamBody($answer));
+        }
+
+        // Some factories leave a new stream at its end, where an emitter would read nothing.
+        $body = $this->streamFactory->createStream($answer->body);
+        $body->rewind();
+
+        return $response->withBody($body);
+    }
+}
