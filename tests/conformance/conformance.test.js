@@ -1,0 +1,36 @@
+// Runs the official suite once for each revision, and reports each of its scenarios as a test.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { path, temporaryDirectory, web } from '../clients/servers.js';
+
+// The required scenarios, plus the unscored ones other than those of the tasks extension.
+const scenarioCounts = { '2026-07-28': 37 + 3, '2025-11-25': 30 + 3 };
+
+for (const [revision, count] of Object.entries(scenarioCounts)) {
+  test(`conformance to ${revision}`, async (t) => {
+    const url = await web(t, 'conformance/server.php');
+    const output = temporaryDirectory(t);
+    const args = ['server', '--url', url.href, '--requirements', revision, '--output-dir', output];
+    const failure = await new Promise((resolve) => execFile(path('node_modules/.bin/conformance'), args, resolve));
+
+    // The exit code ignores unscored scenarios, so the checks themselves are read.
+    const scenarios = readdirSync(output)
+      .map((folder) => ({ folder, name: folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '') }))
+      .filter(({ name }) => !name.startsWith('tasks-'));
+    for (const { folder, name } of scenarios) {
+      await t.test(name, (scenario) => {
+        const checks = JSON.parse(readFileSync(`${output}/${folder}/checks.json`, 'utf8'));
+        const having = (status) =>
+          checks.filter((check) => check.status === status).map((check) => `${check.id}: ${check.errorMessage ?? check.description}`);
+        having('WARNING').forEach((warning) => scenario.diagnostic(`warning: ${warning}`));
+        assert.deepEqual(having('FAILURE'), []);
+        assert.notEqual(checks.length, 0);
+      });
+    }
+
+    assert.equal(scenarios.length, count);
+    assert.ifError(failure);
+  });
+}
