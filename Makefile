@@ -30,7 +30,7 @@ lint: build-tools
 	$(MAGO) lint --minimum-fail-level note
 	$(MAGO) format --check
 	@scripts/install-packages php-psr-http-factory php-psr-log
-	$(MAGO) analyze --minimum-fail-level note php
+	$(MAGO) --config mago.analyze.toml analyze --minimum-fail-level note
 
 format:
 	cargo fmt
@@ -65,4 +65,4 @@ server-tools:
 	@scripts/install-packages nginx-light php-fpm
 
 test-tools: server-tools
-	@scripts/install-packages phpunit php-json-schema php-nyholm-psr7 php-psr-log
+	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-log python3-jsonschema

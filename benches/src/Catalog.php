@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Benches;
 
 use Petstack\Roxy\Tests\Process\Support\Json;
+use Petstack\Roxy\Tests\Support\TestData;
 
 /** Tool definitions: the real catalog if ROXY_TEST_DATA has it, else a generated one of its size. */
 final class Catalog
@@ -19,9 +20,7 @@ final class Catalog
 
     public static function realFile(): ?string
     {
-        $file = getenv('ROXY_TEST_DATA') . '/github-tools/catalog.json';
-
-        return is_file($file) ? $file : null;
+        return TestData::find('github-tools/catalog.json');
     }
 
     /**
