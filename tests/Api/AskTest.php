@@ -102,22 +102,19 @@ final class AskTest extends ApiTestCase
         return Route::cross(self::MCP, [
             'a URL' => [
                 Result::elicitUrl('Pay', $url['url'], key: 'key'),
-                'elicitation/create',
-                $url,
+                ['elicitation/create' => $url],
                 ['action' => 'accept'],
                 [],
             ],
             'a form with no fields' => [
                 Result::elicit('Sure?', ['type' => 'object', 'properties' => []], key: 'key'),
-                'elicitation/create',
-                ['message' => 'Sure?'],
+                ['elicitation/create' => ['message' => 'Sure?']],
                 ['action' => 'accept'],
                 [],
             ],
             'a sample' => [
                 Result::sample('Capital?', 50, key: 'key'),
-                'sampling/createMessage',
-                ['messages' => [$message('user', 'Capital?')], 'maxTokens' => 50],
+                ['sampling/createMessage' => ['messages' => [$message('user', 'Capital?')], 'maxTokens' => 50]],
                 self::SAMPLED,
                 self::SAMPLED,
             ],
@@ -129,28 +126,24 @@ final class AskTest extends ApiTestCase
                     ['temperature' => 0.5],
                     key: 'key',
                 ),
-                'sampling/createMessage',
                 [
-                    'messages' => [$message('user', 'a'), $message('assistant', 'b'), $message('user', 'c')],
-                    'systemPrompt' => 'Be brief.',
-                    'temperature' => 0.5,
+                    'sampling/createMessage' => [
+                        'messages' => [$message('user', 'a'), $message('assistant', 'b'), $message('user', 'c')],
+                        'systemPrompt' => 'Be brief.',
+                        'temperature' => 0.5,
+                    ],
                 ],
                 self::SAMPLED,
                 self::SAMPLED,
             ],
-            'roots' => [Result::roots(key: 'key'), 'roots/list', [], ['roots' => self::ROOTS], self::ROOTS],
+            'roots' => [Result::roots(key: 'key'), ['roots/list' => []], ['roots' => self::ROOTS], self::ROOTS],
         ]);
     }
 
     /** @dataProvider kinds */
-    public function testEachKindOfAsk(
-        Route $route,
-        Result $ask,
-        string $method,
-        array $params,
-        array $response,
-        array $answer,
-    ): void {
+    public function testEachKindOfAsk(Route $route, Result $ask, array $request, array $response, array $answer): void
+    {
+        [$method, $params] = [key($request), current($request)];
         $conversation = new Conversation($this->serveAsks($route, $ask), [$response]);
 
         self::assertSame('done', $conversation->request()->text());

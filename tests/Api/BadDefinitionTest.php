@@ -19,7 +19,7 @@ use Petstack\Roxy\Tool;
 /** A mistake in a definition is reported where it is made, with what to change. */
 final class BadDefinitionTest extends ApiTestCase
 {
-    public static function mistakes(): array
+    public static function clashesAndGaps(): array
     {
         $run = static fn() => null;
 
@@ -74,6 +74,14 @@ final class BadDefinitionTest extends ApiTestCase
                 'handler',
                 'get()',
             ],
+        ];
+    }
+
+    public static function badValues(): array
+    {
+        $run = static fn() => null;
+
+        return [
             'a tool with no name' => [static fn(Server $server) => $server->tool('', 'Nameless', [], $run), 'name'],
             'a prompt with no name' => [static fn(Server $server) => $server->prompt('', $run), 'name'],
             'a resource with no URI' => [static fn(Server $server) => $server->resource('', 'name', $run), 'uri'],
@@ -133,7 +141,10 @@ final class BadDefinitionTest extends ApiTestCase
         ];
     }
 
-    /** @dataProvider mistakes */
+    /**
+     * @dataProvider clashesAndGaps
+     * @dataProvider badValues
+     */
     public function testAMistakeThrowsAndLeavesTheServerWorking(\Closure $mistake, string ...$words): void
     {
         $client = $this->serve(static fn() => 'ok');

@@ -43,6 +43,7 @@ final class ParameterTest extends ApiTestCase
         $pairs = [
             [static fn(string $text) => $text, TextContent::class, 'text', []],
             [static fn(int $ttlMs) => $ttlMs, CacheHint::class, 'ttlMs', []],
+            // @mago-expect lint:no-boolean-flag-parameter
             [static fn(bool $public) => $public, CacheHint::class, 'public', []],
             [static fn(?string $title) => $title, PromptArgument::class, 'title', ['name' => 'who']],
             [static fn(?int $size) => $size, ResourceLink::class, 'size', ['uri' => 'app://a', 'name' => 'a']],

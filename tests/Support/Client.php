@@ -80,7 +80,7 @@ final class Client
     public function request(string $method, array $params = []): Reply
     {
         if ($this->route->isEnvelope()) {
-            return $this->send(self::envelope($method, $params));
+            return $this->send(Json::envelope($method, $params));
         }
         $headers = $method === 'initialize' ? [] : $this->headersFor($method, $params);
         $id = ++$this->lastId;
@@ -122,10 +122,8 @@ final class Client
 
             return $headers + ['Mcp-Session-Id' => $this->sessionId];
         }
-        $named = in_array($method, ['tools/call', 'resources/read', 'prompts/get'], true);
-        $name = $named ? $params['name'] ?? $params['uri'] ?? null : null;
 
-        return $headers + ['Mcp-Method' => $method, 'Mcp-Name' => is_string($name) ? Http::headerValue($name) : null];
+        return $headers + Http::mirroring($method, $params);
     }
 
     public function withMeta(array $params): object
@@ -140,18 +138,5 @@ final class Client
         }
 
         return (object) $params;
-    }
-
-    private static function envelope(string $method, array $members): string
-    {
-        $type = match ($method) {
-            'tools/list', 'resources/list', 'prompts/list' => 'discover',
-            'tools/call' => 'call_tool',
-            'resources/read' => 'read_resource',
-            'prompts/get' => 'get_prompt',
-            default => $method,
-        };
-
-        return Json::encode(['session_id' => null, 'request_id' => 'request-1', 'type' => $type, ...$members]);
     }
 }

@@ -25,6 +25,15 @@ final class Http
         return self::request('POST', $headers + ['Content-Type' => 'application/json'], $body);
     }
 
+    /** @return array<string, string|null> The headers in which a 2026-07-28 client repeats its request. */
+    public static function mirroring(?string $method, array $params): array
+    {
+        $name = $params['name'] ?? $params['uri'] ?? null;
+        $isNamed = is_string($name) && in_array($method, ['tools/call', 'resources/read', 'prompts/get'], true);
+
+        return ['Mcp-Method' => $method, 'Mcp-Name' => $isNamed ? self::headerValue($name) : null];
+    }
+
     /** A header's value for any text, as the 2026-07-28 revision encodes it. */
     public static function headerValue(string $text): string
     {

@@ -46,6 +46,20 @@ final class Json implements \JsonSerializable
         return self::encode(array_filter($members, static fn(mixed $member): bool => $member !== null));
     }
 
+    /** The text of the proxy's envelope that stands for an MCP method. */
+    public static function envelope(string $method, array $members): string
+    {
+        $type = match ($method) {
+            'tools/list', 'resources/list', 'prompts/list' => 'discover',
+            'tools/call' => 'call_tool',
+            'resources/read' => 'read_resource',
+            'prompts/get' => 'get_prompt',
+            default => $method,
+        };
+
+        return self::encode(['session_id' => null, 'request_id' => 'request-1', 'type' => $type, ...$members]);
+    }
+
     public function jsonSerialize(): string
     {
         return '@raw:' . bin2hex($this->text);
