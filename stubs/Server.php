@@ -38,6 +38,7 @@ final class Server
      * @param int $maxBatchLength Messages in one batch.
      * @param int|null $maxStreams Idle streams plus calls that wait for an answer. Default: 2 under a web SAPI.
      * @param int $inputTimeout Seconds that a user has to answer.
+     * @param int|float|null $callTimeout Seconds that a handler may run on stdio and under listen(). Null is no limit.
      *
      * @throws \InvalidArgumentException
      */
@@ -66,6 +67,7 @@ final class Server
         int $maxBatchLength = 100,
         ?int $maxStreams = null,
         int $inputTimeout = 600,
+        int|float|null $callTimeout = 300,
     ) {}
 
     /**

@@ -1,0 +1,257 @@
+//! What `Tool`, `Resource`, `ResourceTemplate` and `Prompt` have in common.
+
+use super::checks::Checked;
+use super::exception::{invalid, misuse};
+use super::{cache_hint, prompt, result};
+use crate::dispatch::Definition;
+use crate::protocol::{Encode, Kind, Metadata};
+use crate::zend::{
+    Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, throw, to_closure,
+};
+
+pub const NAME: Param = Param::new("name", Type::STRING);
+pub const TITLE: Param = Param::optional("title", Type::STRING);
+pub const DESCRIPTION: Param = Param::optional("description", Type::STRING);
+pub const MIME_TYPE: Param = Param::optional("mimeType", Type::STRING);
+pub const SIZE: Param = Param::optional("size", Type::INT);
+pub const COMPLETIONS: Param = Param::optional("completions", Type::ARRAY);
+pub const ANNOTATIONS: Param = Param::optional("annotations", Type::ARRAY);
+pub const ICONS: Param = Param::optional("icons", Type::ARRAY);
+pub const META: Param = Param::optional("meta", Type::ARRAY);
+
+/// The three forms of a definition's callable: in its constructor, in `Server`'s method, and when lazy.
+pub const OPTIONAL_HANDLER: Param = Param::optional("handler", Type::CALLABLE);
+pub const HANDLER: Param = Param::new("handler", Type::CALLABLE);
+pub const FACTORY: Param = Param::new("factory", Type::CALLABLE);
+
+/// A lazy definition keeps its factory where others keep their handler, and the handler here.
+pub const LAZY_PROPERTIES: &[Property] =
+    &[Property::variable("built", Type::class("Closure").or_null(), Initial::Null)];
+
+/// Where a class keeps each field. Its slots are its constructor's parameters.
+pub struct Layout {
+    count: usize,
+    name: Option<usize>,
+    uri: Option<usize>,
+    title: Option<usize>,
+    description: Option<usize>,
+    mime_type: Option<usize>,
+    size: Option<usize>,
+    pub input_schema: Option<usize>,
+    output_schema: Option<usize>,
+    pub arguments: Option<usize>,
+    pub completions: Option<usize>,
+    pub annotations: Option<usize>,
+    pub icons: Option<usize>,
+    meta: Option<usize>,
+    cache: Option<usize>,
+    pub extension: Option<usize>,
+    handler: Option<usize>,
+}
+
+/// The field's value, unless it is null or the class has no such field.
+#[inline(always)]
+pub fn field(object: Obj<'_>, slot: Option<usize>) -> Option<&Zv> {
+    object.slot(slot?).present()
+}
+
+impl Layout {
+    pub const fn of(params: &[Param]) -> Layout {
+        const fn either(params: &[Param], one: &str, other: &str) -> Option<usize> {
+            if let Some(place) = Param::position(params, one) { Some(place) } else { Param::position(params, other) }
+        }
+        Layout {
+            count: params.len(),
+            name: either(params, "name", "id"),
+            uri: either(params, "uri", "uriTemplate"),
+            title: Param::position(params, "title"),
+            description: Param::position(params, "description"),
+            mime_type: Param::position(params, "mimeType"),
+            size: Param::position(params, "size"),
+            input_schema: either(params, "inputSchema", "paramsSchema"),
+            output_schema: Param::position(params, "outputSchema"),
+            arguments: Param::position(params, "arguments"),
+            completions: Param::position(params, "completions"),
+            annotations: Param::position(params, "annotations"),
+            icons: Param::position(params, "icons"),
+            meta: either(params, "meta", "settings"),
+            cache: Param::position(params, "cache"),
+            extension: Param::position(params, "extension"),
+            handler: Param::position(params, "handler"),
+        }
+    }
+
+    /// The name or URI that a definition is registered under.
+    #[inline(always)]
+    pub fn key<'a>(&self, object: Obj<'a>) -> &'a Zv {
+        object.slot(self.uri.or(self.name).unwrap_or(0))
+    }
+
+    #[inline]
+    pub fn describe<'a>(&self, object: Obj<'a>) -> Metadata<'a> {
+        let text = |slot| field(object, slot).and_then(Zv::as_bytes);
+        let value = |slot| field(object, slot).map(|value| value as &dyn Encode);
+        Metadata {
+            name: text(self.name).unwrap_or_default(),
+            uri: text(self.uri),
+            title: text(self.title),
+            description: text(self.description),
+            mime_type: text(self.mime_type),
+            size: field(object, self.size).and_then(Zv::as_int),
+            input_schema: value(self.input_schema),
+            output_schema: value(self.output_schema),
+            arguments: field(object, self.arguments).map(prompt::describe_arguments).unwrap_or_default(),
+            annotations: value(self.annotations),
+            icons: value(self.icons),
+            meta: value(self.meta),
+            cache: field(object, self.cache).and_then(cache_hint::read),
+            has_completions: field(object, self.completions)
+                .and_then(Zv::as_array)
+                .is_some_and(|sources| !sources.is_empty()),
+            extension: text(self.extension),
+        }
+    }
+}
+
+/// One kind of definition.
+pub struct Family {
+    pub kind: Kind,
+    pub class: &'static Class,
+    pub lazy: Option<&'static Class>,
+    pub layout: Layout,
+    /// The method that a subclass overrides to handle calls.
+    pub method: &'static str,
+    pub check: fn(Obj<'_>) -> Checked,
+}
+
+impl Family {
+    /// Sets a new definition's properties from the arguments of a constructor or of `Server`'s method.
+    #[inline(always)]
+    pub fn fill(&self, frame: &Frame<'_>, definition: Obj<'_>) -> Result<(), Thrown> {
+        frame.promote(definition)?;
+        let key = self.layout.key(definition).bytes();
+        let checked = if key.is_empty() || !(key.is_ascii() || str::from_utf8(key).is_ok()) {
+            Err("its name or URI must be UTF-8 text, and not empty".into())
+        } else {
+            (self.check)(definition)
+        };
+        checked.map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(definition))))
+    }
+
+    #[inline(always)]
+    pub fn construct(&self, frame: &Frame<'_>) -> Result<Owned, Thrown> {
+        self.fill(frame, frame.this()).map(|()| Owned::NULL)
+    }
+
+    /// How messages begin: `The tool "add"`.
+    pub fn title(&self, definition: Obj<'_>) -> String {
+        format!("The {} \"{}\"", self.kind.noun(), self.layout.key(definition).text().unwrap_or_default())
+    }
+
+    /// Fails for an object that could not be listed or called.
+    #[inline]
+    pub fn check_usable(&self, definition: Obj<'_>) -> Result<(), Thrown> {
+        if self.layout.key(definition).as_bytes().is_none() || !definition.slot(self.layout.count - 1).is_set() {
+            return Err(misuse(format!(
+                "{} has not been constructed: call parent::__construct() from its constructor.",
+                definition.class_name()
+            )));
+        }
+        if field(definition, self.layout.handler).is_none() && !definition.overrides(self.method) {
+            return Err(invalid(self.lacks_handler(definition)));
+        }
+        Ok(())
+    }
+
+    fn lacks_handler(&self, definition: Obj<'_>) -> String {
+        format!(
+            "{} has no handler: pass one to its constructor, or override {}().",
+            self.title(definition),
+            self.method
+        )
+    }
+
+    /// The closure that handles calls, built now if the definition is lazy.
+    #[inline]
+    fn handler(&self, definition: Obj<'_>) -> Result<Owned, Thrown> {
+        let given =
+            field(definition, self.layout.handler).ok_or_else(|| misuse(self.lacks_handler(definition)))?.to_owned();
+        if !self.lazy.is_some_and(|lazy| definition.is_exactly(lazy)) {
+            return Ok(given);
+        }
+        let built = || definition.slot(self.layout.count).present().map(Zv::to_owned);
+        if let Some(handler) = built() {
+            return Ok(handler);
+        }
+        let made = call_closure(&given, &[])?;
+        // A factory that takes a definition from a container means its method.
+        let made = if made.as_object().is_some_and(|object| object.is_a(self.class) && !object.overrides("__invoke")) {
+            Owned::list([made, Owned::string(self.method)])
+        } else {
+            made
+        };
+        let (kind, title) = (made.type_name(), self.title(definition));
+        let handler = to_closure(made).map_err(|thrown| {
+            drop(thrown.catch());
+            throw("TypeError", format!("{title} has a factory that must return a callable, but returned {kind}."))
+        })?;
+        // Another fiber may have got there first.
+        Ok(built().unwrap_or_else(|| {
+            definition.update(self.layout.count, |slot| std::mem::replace(slot, handler.clone()));
+            handler
+        }))
+    }
+
+    /// Runs the definition's override or its handler, and gives whatever that returns.
+    #[inline]
+    pub fn invoke(&self, definition: Obj<'_>, arguments: &[Owned]) -> Result<Owned, Thrown> {
+        if !definition.is_exactly(self.class) && definition.overrides(self.method) {
+            return call_method(definition, self.method, arguments);
+        }
+        call_closure(&self.handler(definition)?, arguments)
+    }
+
+    /// The native `call()`, `read()` or `get()`.
+    pub fn call_handler(&self, frame: &Frame<'_>) -> Result<Owned, Thrown> {
+        let arguments: Vec<_> = frame.passed().iter().map(Zv::to_owned).collect();
+        result::from_returned(call_closure(&self.handler(frame.this())?, &arguments)?)
+    }
+}
+
+/// A definition that the pipeline is using. It stays alive even if it is removed meanwhile.
+pub struct Held {
+    pub family: &'static Family,
+    value: Owned,
+    /// A provider's definitions are new each time, so nothing is remembered about them.
+    pub is_registered: bool,
+}
+
+impl Held {
+    #[inline]
+    pub fn new(family: &'static Family, value: &Zv, is_registered: bool) -> Option<Held> {
+        let value = value.to_owned();
+        value.as_object().is_some_and(|object| object.is_a(family.class)).then(|| Held {
+            family,
+            value: value.clone(),
+            is_registered,
+        })
+    }
+
+    #[inline]
+    pub fn object(&self) -> Obj<'_> {
+        self.value.as_object().expect("checked when held")
+    }
+}
+
+impl Definition for Held {
+    #[inline]
+    fn metadata(&self) -> Metadata<'_> {
+        self.family.layout.describe(self.object())
+    }
+}
+
+/// Runs `check` on a field that is set.
+#[inline(always)]
+pub fn check_field(object: Obj<'_>, slot: Option<usize>, check: impl FnOnce(&Zv) -> Checked) -> Checked {
+    field(object, slot).map_or(Ok(()), check)
+}

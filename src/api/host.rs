@@ -1,0 +1,204 @@
+//! The PHP application, as the pipeline's [`Host`].
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use super::call_context::with_context;
+use super::definition::{Held, field};
+use super::provider::Role;
+use super::registry::Registry;
+use super::result::{self, Returned};
+use super::server::State;
+use crate::catalog::Contract;
+use crate::dispatch::{Call, Candidates, Definition, Failure, Host, Input, LogEntry};
+use crate::json::Node;
+use crate::protocol::{Error, ErrorKind, Fault, Kind, Level};
+use crate::zend::{
+    self, Obj, Owned, Thrown, View, Zv, call_closure, capture_output, decode, fits_in_memory, for_each, guard, throw,
+};
+
+pub struct PhpHost<'a> {
+    pub state: &'a State,
+    pub registry: Registry<'a>,
+    pub logger: &'a Zv,
+    /// False where PHP's output cannot reach the client anyway.
+    pub captures_output: bool,
+}
+
+impl PhpHost<'_> {
+    fn providers(&self, kind: Kind) -> impl Iterator<Item = (&'static Role, Obj<'_>)> {
+        let providers = self.registry.providers();
+        providers
+            .filter_map(move |provider| Some((Role::of(kind).filter(|role| role.is_played_by(provider))?, provider)))
+    }
+
+    fn ask_provider<T: Default>(
+        &self,
+        kind: Kind,
+        index: usize,
+        call: &Call<'_>,
+        ask: impl FnOnce(&Role, Obj<'_>, Owned) -> Result<T, Thrown>,
+    ) -> Result<T, Failure> {
+        let Some((role, provider)) =
+            self.providers(kind).nth(index).map(|(role, provider)| (role, provider.to_owned()))
+        else {
+            return Ok(T::default());
+        };
+        with_context(call, |context| Ok(ask(role, provider.as_object().expect("it was an object"), context)?))
+    }
+
+    pub fn note(&self, level: Level, message: &str) {
+        self.log(LogEntry { level, message, reference: None, cause: None });
+    }
+
+    /// A destructor may throw when we let go of a value. The reply is good all the same.
+    #[inline]
+    fn log_leftover_exception(&self) {
+        while let Err(thrown) = Thrown::check() {
+            let fault = Box::<Fault>::from(thrown);
+            self.log(LogEntry {
+                level: Level::Error,
+                message: &format!("A destructor failed: {}", fault.summary),
+                reference: None,
+                cause: fault.cause,
+            });
+        }
+    }
+}
+
+#[inline]
+fn decode_within_limit(node: Node<'_>) -> Result<Owned, Error> {
+    if !fits_in_memory(node) {
+        return Err(Error::new(
+            ErrorKind::TooLarge,
+            "The request is too large for what is left of the server's memory_limit.",
+        ));
+    }
+    Ok(decode(node))
+}
+
+impl Host for PhpHost<'_> {
+    type Definition = Held;
+    type Output = Returned;
+
+    #[inline]
+    fn find(&self, kind: Kind, key: &str) -> Option<Held> {
+        self.registry.find(kind, key.as_bytes())
+    }
+
+    #[inline]
+    fn registered(&self, kind: Kind, filter: impl FnMut(&[u8]) -> bool) -> Vec<Held> {
+        self.registry.select(kind, filter)
+    }
+
+    fn provider_count(&self, kind: Kind) -> usize {
+        self.providers(kind).count()
+    }
+
+    fn find_provided(&self, kind: Kind, provider: usize, key: &str, call: &Call<'_>) -> Result<Option<Held>, Failure> {
+        self.ask_provider(kind, provider, call, |role, provider, context| role.find(provider, key, context))
+    }
+
+    fn list_provided(
+        &self,
+        kind: Kind,
+        provider: usize,
+        offset: usize,
+        limit: Option<usize>,
+        call: &Call<'_>,
+    ) -> Result<Vec<Held>, Failure> {
+        self.ask_provider(kind, provider, call, |role, provider, context| role.list(provider, offset, limit, context))
+    }
+
+    #[inline]
+    fn contract(&self, definition: &Held) -> Result<Rc<Contract>, Box<Fault>> {
+        let id = definition.object().id();
+        if let Some(known) = self.state.contracts.borrow().get(&id).filter(|_| definition.is_registered) {
+            return Ok(known.clone());
+        }
+        let contract = Rc::new(Contract::compile(&definition.metadata())?);
+        if definition.is_registered {
+            self.state.contracts.borrow_mut().insert(id, contract.clone());
+        }
+        Ok(contract)
+    }
+
+    #[inline]
+    fn invoke(&self, definition: &Held, input: Input<'_>, call: &Call<'_>) -> Result<Returned, Failure> {
+        with_context(call, |context| {
+            let (family, object) = (definition.family, definition.object());
+            let returned = match (input.uri.map(Owned::string), input.arguments.map(decode_within_limit).transpose()?) {
+                (Some(uri), Some(variables)) => family.invoke(object, &[uri, variables, context]),
+                (Some(only), None) | (None, Some(only)) => family.invoke(object, &[only, context]),
+                (None, None) => family.invoke(object, &[context]),
+            };
+            Ok(Returned(result::from_returned(returned?)?))
+        })
+    }
+
+    fn complete(
+        &self,
+        definition: &Held,
+        argument: &str,
+        typed: &str,
+        others: Node<'_>,
+        limit: usize,
+        call: &Call<'_>,
+    ) -> Result<Candidates, Failure> {
+        let sources = field(definition.object(), definition.family.layout.completions).and_then(Zv::as_array);
+        let Some(source) = sources.and_then(|sources| sources.get(argument)).map(Zv::to_owned) else {
+            return Ok(Candidates::All(Vec::new()));
+        };
+        if source.as_array().is_some() {
+            return Ok(Candidates::All(read_strings(&source, usize::MAX)?.0));
+        }
+        with_context(call, |context| {
+            let matching = call_closure(&source, &[Owned::string(typed), decode_within_limit(others)?, context])?;
+            let (values, is_all) = read_strings(&matching, limit)?;
+            Ok(Candidates::Matching {
+                total: matching.as_array().map(|all| all.len()).or(is_all.then_some(values.len())),
+                values,
+            })
+        })
+    }
+
+    fn log(&self, entry: LogEntry<'_>) {
+        super::log::write(self.logger, entry);
+    }
+
+    #[inline]
+    fn isolate<T>(&self, work: impl FnOnce() -> T) -> T {
+        let work = || {
+            let result = work();
+            self.log_leftover_exception();
+            result
+        };
+        if !self.captures_output {
+            return guard(work);
+        }
+        capture_output(work, |text| {
+            self.note(Level::Warning, &format!("A handler printed: {}", String::from_utf8_lossy(text)))
+        })
+    }
+
+    fn interrupted(&self) {
+        if zend::run_signal_handlers().is_err() {
+            zend::abandon();
+        }
+    }
+}
+
+/// At most `limit` values of an iterable, and whether those were all.
+fn read_strings(iterable: &Zv, limit: usize) -> Result<(Vec<String>, bool), Thrown> {
+    let mut values = Vec::new();
+    let is_all = for_each(iterable, |value| {
+        values.push(match value.view() {
+            View::Int(number) => number.to_string(),
+            _ => value.text().ok_or_else(|| {
+                throw("TypeError", format!("A completion must be a string, not {}.", value.type_name()))
+            })?,
+        });
+        Ok(if values.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    })?;
+    Ok((values, is_all))
+}

@@ -1,0 +1,61 @@
+//! The classes that PHP sees, and the [`Host`](crate::dispatch::Host) that they make of the application.
+
+mod cache_hint;
+mod call_context;
+mod checks;
+mod content;
+mod custom_method;
+mod definition;
+mod exception;
+mod host;
+mod http_request;
+mod http_response;
+mod log;
+mod options;
+mod prompt;
+mod provider;
+mod registry;
+mod resource;
+mod resource_template;
+mod result;
+mod serve;
+mod server;
+mod tool;
+mod transport;
+
+use crate::transport::{process, stdio};
+use crate::zend::{Class, sapi};
+
+/// The full name of a class of ours.
+macro_rules! roxy {
+    ($name:literal) => {
+        concat!("Petstack\\Roxy\\", $name)
+    };
+}
+use roxy;
+
+/// Every native class, parents and interfaces first.
+pub fn classes() -> impl Iterator<Item = &'static Class> {
+    [
+        &exception::CLASSES[..],
+        &content::CLASSES,
+        &provider::CLASSES,
+        &transport::CLASSES,
+        &[&cache_hint::CLASS, &call_context::CLASS, &result::CLASS, &http_request::CLASS, &http_response::CLASS],
+        &[&tool::CLASS, &tool::LAZY, &resource::CLASS, &resource::LAZY, &resource_template::CLASS],
+        &[&prompt::ARGUMENT, &prompt::CLASS, &prompt::LAZY, &custom_method::METHOD, &custom_method::EXTENSION],
+        &[&registry::CLASS, &server::CLASS],
+    ]
+    .concat()
+    .into_iter()
+}
+
+pub fn on_process_start() {
+    if sapi::name() == b"cli" {
+        process::remember_launch();
+    }
+}
+
+pub fn on_process_end() {
+    stdio::hand_over_if_crashed();
+}

@@ -1,0 +1,158 @@
+//! `Server`'s entry points: `handleRaw()`, `handleHttp()` and `run()`.
+
+use std::cell::Cell;
+
+use super::exception::misuse;
+use super::host::PhpHost;
+use super::server::Server;
+use super::{http_request, http_response, transport};
+use crate::dispatch::{Incoming, Outcome, Pipeline, Unreachable};
+use crate::protocol::{Fault, Headers, Level, Salvage};
+use crate::transport::http::{Connection, Endpoint, Head, Request};
+use crate::transport::stdio;
+use crate::zend::{Frame, Owned, Thrown, call_function, call_method, has_room_for, sapi, throw};
+
+/// Debian's PHP-FPM pool has five workers.
+const STREAMS_UNDER_A_WEB_SAPI: usize = 2;
+
+pub fn handle_raw(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    Ok(answer(&Server::of(frame.this())?, frame.passed()[0].bytes()))
+}
+
+/// The reply to one message, or an empty string if it gets none.
+#[inline]
+fn answer(server: &Server<'_>, body: &[u8]) -> Owned {
+    let pipeline = Pipeline { host: &server.serving(true), config: &server.state.config };
+    match pipeline.handle(Incoming { body, headers: None, session: None, peer: &Unreachable }, None) {
+        Outcome::Reply(reply) => reply_string(&pipeline, &reply.json, body),
+        _ => Owned::string(""),
+    }
+}
+
+/// `reply` as a PHP string, or an error in its place if that would exceed `memory_limit`.
+#[inline]
+pub fn reply_string(pipeline: &Pipeline<'_, PhpHost<'_>>, reply: &[u8], request: &[u8]) -> Owned {
+    if has_room_for(reply.len()) {
+        return Owned::string(reply);
+    }
+    let error = pipeline.conceal(
+        "Replying",
+        *Fault::new(format!("the reply of {} bytes is too large for what is left of memory_limit", reply.len())),
+    );
+    Owned::string(Salvage::of(request).reply(&error).json)
+}
+
+/// Runs `work` with the server's HTTP semantics, for a process that a waiting stream would hold.
+#[inline]
+pub fn with_endpoint<T>(server: &Server<'_>, work: impl FnOnce(&Endpoint<'_, PhpHost<'_>>) -> T) -> T {
+    let config = &server.state.config;
+    let by_default = || match sapi::name() {
+        // It needs one worker to spare, to receive the answers.
+        b"cli-server" => std::env::var("PHP_CLI_SERVER_WORKERS")
+            .ok()
+            .and_then(|workers| workers.parse().ok())
+            .map_or(0, |workers: usize| workers.saturating_sub(1)),
+        _ => STREAMS_UNDER_A_WEB_SAPI,
+    };
+    work(&Endpoint {
+        pipeline: Pipeline { host: &server.serving(true), config },
+        hub: server.hub(),
+        stream_cap: Some(config.limits.streams.unwrap_or_else(by_default)),
+    })
+}
+
+pub fn handle_http(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    let (server, request) = (Server::of(frame.this())?, frame.arg(0));
+    http_request::with(&request, |parts| {
+        with_endpoint(&server, |endpoint| {
+            http_response::build(endpoint, endpoint.respond(parts, None), parts, &server, &request)
+        })
+    })
+}
+
+pub fn run(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    let server = Server::of(frame.this())?;
+    match (server.transport().as_object().filter(|&given| !transport::is_stdio(given)), sapi::request_method()) {
+        (Some(transport), _) => {
+            let reply = answer(&server, call_method(transport, "read", &[])?.bytes());
+            if !reply.bytes().is_empty() {
+                call_method(transport, "write", &[reply])?;
+            }
+        }
+        (None, Some(method)) => answer_current_request(&server, &method)?,
+        (None, None) => serve_stdio(&server)?,
+    }
+    Ok(Owned::NULL)
+}
+
+fn serve_stdio(server: &Server<'_>) -> Result<(), Thrown> {
+    thread_local! {
+        static HAS_RUN: Cell<bool> = const { Cell::new(false) };
+    }
+    if HAS_RUN.replace(true) {
+        return Err(misuse("run() has taken over standard input and output already, and can do so only once."));
+    }
+    let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
+    stdio::serve(&pipeline, server.hub(), sapi::has_printed())
+        .map_err(|error| throw("RuntimeException", format!("Serving stdio failed: {error}")))
+}
+
+fn answer_current_request(server: &Server<'_>, method: &[u8]) -> Result<(), Thrown> {
+    // Unlike $_SERVER, this has Authorization under Apache too.
+    let headers = call_function("getallheaders", &[])?;
+    // One byte over the limit is enough to refuse it by.
+    let body = if method == b"POST" {
+        sapi::read_stream("php://input", server.state.config.limits.message_bytes + 1)?
+    } else {
+        Vec::new()
+    };
+    let request = Request { method, headers: Headers(&http_request::header_pairs(&headers)), body: &body };
+    with_endpoint(server, |endpoint| {
+        let stray = sapi::take_buffered_output();
+        // A line break after a closing tag is not worth an entry on every request.
+        if !stray.trim_ascii().is_empty() {
+            endpoint.pipeline.host.note(
+                Level::Warning,
+                &format!(
+                    "The script printed before run(): {}",
+                    crate::protocol::excerpt(&String::from_utf8_lossy(&stray))
+                ),
+            );
+        }
+        sapi::with_errors_logged(|| endpoint.serve(&request, &CurrentRequest::default()));
+    });
+    sapi::discard_further_output();
+    Ok(())
+}
+
+/// The request that the web SAPI is running this script for.
+#[derive(Default)]
+struct CurrentRequest {
+    is_open: Cell<bool>,
+}
+
+impl Connection for CurrentRequest {
+    fn open(&self, head: &Head) {
+        if !self.is_open.replace(true) {
+            sapi::send_head(head.status, head.headers.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes())));
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.is_open.get()
+    }
+
+    fn write(&self, bytes: &[u8]) -> bool {
+        sapi::write_now(bytes)
+    }
+
+    fn finish(&self, head: &Head, body: &[u8]) {
+        if self.is_open() {
+            self.write(body);
+        } else {
+            self.open(head);
+            sapi::echo(body);
+        }
+        sapi::discard_further_output();
+    }
+}

@@ -1,0 +1,266 @@
+//! `Server`: its state, and the methods that change what it serves.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::definition::{self, FACTORY, Family, HANDLER, field};
+use super::exception::{invalid, misuse};
+use super::host::PhpHost;
+use super::options::{self, option};
+use super::registry::{self, Registry};
+use super::{
+    custom_method, http_request, http_response, prompt, provider, resource, resource_template, roxy, serve, tool,
+    transport,
+};
+use crate::catalog::Contract;
+use crate::dispatch::Config;
+use crate::protocol::{Change, Kind, Level};
+use crate::transport::{Hub, HubState};
+use crate::zend::{Class, Frame, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method, throw};
+
+pub const NAME: &str = roxy!("Server");
+
+const STATE: usize = 0;
+const REGISTRY: usize = 1;
+const TRANSPORT: usize = 2;
+const LOGGER: usize = 3;
+
+const fn fluent(name: &'static str, params: &'static [Param]) -> Signature {
+    Signature::new(name, params, Type::STATIC)
+}
+
+const fn object(name: &'static str, class: &'static str) -> [Param; 1] {
+    [Param::new(name, Type::class(class))]
+}
+
+pub static CLASS: Class = Class::sealed(NAME)
+    .not_serializable()
+    .properties(&[
+        Property::private("state", Type::MIXED),
+        Property::private("registry", Type::class(registry::NAME)),
+        Property::private("transport", transport::TYPE.or_null()),
+        Property::private("logger", options::LOGGER.or_null()),
+    ])
+    .methods(&[
+        method!(Signature::constructor(options::PARAMS), construct),
+        method!(fluent("tool", &tool::params(HANDLER)), |frame| define(frame, &tool::FAMILY, &tool::CLASS)),
+        method!(fluent("lazyTool", &tool::params(FACTORY)), |frame| define(frame, &tool::FAMILY, &tool::LAZY)),
+        method!(fluent("resource", &resource::params(HANDLER)), |frame| define(
+            frame,
+            &resource::FAMILY,
+            &resource::CLASS
+        )),
+        method!(fluent("lazyResource", &resource::params(FACTORY)), |frame| define(
+            frame,
+            &resource::FAMILY,
+            &resource::LAZY
+        )),
+        method!(fluent("resourceTemplate", &resource_template::params(HANDLER)), |frame| define(
+            frame,
+            &resource_template::FAMILY,
+            &resource_template::CLASS
+        )),
+        method!(fluent("prompt", &prompt::params(HANDLER)), |frame| define(frame, &prompt::FAMILY, &prompt::CLASS)),
+        method!(fluent("lazyPrompt", &prompt::params(FACTORY)), |frame| define(frame, &prompt::FAMILY, &prompt::LAZY)),
+        method!(fluent("addTool", &object("tool", tool::NAME)), |frame| add(frame, &tool::FAMILY)),
+        method!(fluent("addResource", &object("resource", resource::NAME)), |frame| add(frame, &resource::FAMILY)),
+        method!(fluent("addResourceTemplate", &object("template", resource_template::NAME)), |frame| add(
+            frame,
+            &resource_template::FAMILY
+        )),
+        method!(fluent("addPrompt", &object("prompt", prompt::NAME)), |frame| add(frame, &prompt::FAMILY)),
+        method!(fluent("removeTool", &[definition::NAME]), |frame| remove(frame, Kind::Tool)),
+        method!(fluent("removeResource", &[resource::URI]), |frame| remove(frame, Kind::Resource)),
+        method!(fluent("removeResourceTemplate", &[resource_template::URI_TEMPLATE]), |frame| remove(
+            frame,
+            Kind::Template
+        )),
+        method!(fluent("removePrompt", &[definition::NAME]), |frame| remove(frame, Kind::Prompt)),
+        method!(fluent("addProvider", &object("provider", provider::NAME)), add_provider),
+        method!(fluent("method", custom_method::METHOD_PARAMS), define_method),
+        method!(fluent("extension", custom_method::EXTENSION_PARAMS), |frame| define(
+            frame,
+            &custom_method::EXTENSIONS,
+            &custom_method::EXTENSION
+        )),
+        method!(Signature::new("notifyToolsChanged", &[], Type::VOID), |frame| notify(frame, Change::Tools)),
+        method!(Signature::new("notifyResourcesChanged", &[], Type::VOID), |frame| notify(frame, Change::Resources)),
+        method!(Signature::new("notifyPromptsChanged", &[], Type::VOID), |frame| notify(frame, Change::Prompts)),
+        method!(Signature::new("notifyResourceUpdated", &[resource::URI], Type::VOID), |frame| {
+            notify(frame, Change::ResourceUpdated(frame.arg(0).text().unwrap_or_default()))
+        }),
+        method!(Signature::new("run", &[], Type::VOID), serve::run),
+        method!(Signature::new("handleRaw", &[Param::new("json", Type::STRING)], Type::STRING), serve::handle_raw),
+        method!(
+            Signature::new("handleHttp", &object("request", http_request::NAME), Type::class(http_response::NAME)),
+            serve::handle_http
+        ),
+        method!(Signature::new("registry", &[], Type::class(registry::NAME)), |frame| Ok(Server::of(frame.this())?
+            .registry
+            .0
+            .to_owned())),
+    ]);
+
+/// The part of a server that is not PHP values. Clones of a server share it, as they share the registry.
+pub struct State {
+    pub config: Config,
+    pub hub: HubState,
+    /// By the object id of a registered definition.
+    pub contracts: RefCell<HashMap<u32, Rc<Contract>>>,
+    /// Until a message has been handled, registering is set-up and no change.
+    has_served: Cell<bool>,
+}
+
+/// A constructed `Server` object.
+pub struct Server<'a> {
+    pub object: Obj<'a>,
+    pub state: Rc<State>,
+    registry: Registry<'a>,
+}
+
+impl<'a> Server<'a> {
+    #[inline(always)]
+    pub fn of(object: Obj<'a>) -> Result<Self, Thrown> {
+        let parts = object.slot(STATE).as_native().zip(object.slot(REGISTRY).as_object());
+        let (state, registry) = parts.ok_or_else(|| misuse("This Server has not been constructed."))?;
+        Ok(Self { object, state, registry: Registry(registry) })
+    }
+
+    pub fn transport(&self) -> &'a Zv {
+        self.object.slot(TRANSPORT)
+    }
+
+    #[inline(always)]
+    pub fn hub(&self) -> Hub<'_> {
+        Hub { config: &self.state.config, state: &self.state.hub }
+    }
+
+    #[inline(always)]
+    fn host(&self, captures_output: bool) -> PhpHost<'_> {
+        PhpHost { state: &self.state, registry: self.registry, logger: self.object.slot(LOGGER), captures_output }
+    }
+
+    /// The host for handling messages.
+    #[inline(always)]
+    pub fn serving(&self, captures_output: bool) -> PhpHost<'_> {
+        self.state.has_served.set(true);
+        self.host(captures_output)
+    }
+
+    #[inline(always)]
+    pub fn register(&self, family: &Family, definition: Obj<'_>) -> Result<Owned, Thrown> {
+        self.registry.add(family, definition)?;
+        if self.state.has_served.get() {
+            // The id may have been that of a definition since removed.
+            self.state.contracts.borrow_mut().remove(&definition.id());
+            self.changed(family.kind);
+        }
+        Ok(self.object.to_owned())
+    }
+
+    /// The change has been made, so a failure to announce it is only logged.
+    fn changed(&self, kind: Kind) {
+        let change = match kind {
+            _ if !self.state.has_served.get() => return,
+            Kind::Tool => Change::Tools,
+            Kind::Resource | Kind::Template => Change::Resources,
+            Kind::Prompt => Change::Prompts,
+            Kind::Method | Kind::Extension => return,
+        };
+        if let Err(error) = self.hub().announce(change) {
+            self.host(false).note(Level::Error, &format!("A change could not be announced: {error}"));
+        }
+    }
+}
+
+fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    let server = frame.this();
+    if server.slot(STATE).is_set() {
+        return Err(throw("Error", "Cannot construct a Server twice"));
+    }
+    let state = State {
+        config: options::read(frame)?,
+        hub: HubState::default(),
+        contracts: RefCell::default(),
+        has_served: Cell::new(false),
+    };
+    server.init(STATE, Owned::native(state));
+    server.init(REGISTRY, registry::CLASS.with([]));
+    server.init(TRANSPORT, option!(frame, "transport"));
+    server.init(LOGGER, option!(frame, "logger"));
+    Ok(Owned::NULL)
+}
+
+/// Builds a definition of `class` from the arguments, and registers it.
+#[inline(always)]
+fn define(frame: &Frame<'_>, family: &Family, class: &Class) -> Result<Owned, Thrown> {
+    let server = Server::of(frame.this())?;
+    let definition = class.build(|definition| family.fill(frame, definition))?;
+    server.register(family, definition.as_object().expect("just built"))
+}
+
+fn define_method(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    let (server, family) = (Server::of(frame.this())?, &custom_method::METHODS);
+    let method = family.class.build(|method| family.fill(frame, method))?;
+    let method = method.as_object().expect("just built");
+    if let Some(id) =
+        field(method, family.layout.extension).filter(|id| server.registry.find(Kind::Extension, id.bytes()).is_none())
+    {
+        return Err(invalid(format!(
+            "{} needs the extension \"{}\": declare it with extension() first.",
+            family.title(method),
+            id.text().unwrap_or_default()
+        )));
+    }
+    server.register(family, method)
+}
+
+#[inline]
+fn add(frame: &Frame<'_>, family: &Family) -> Result<Owned, Thrown> {
+    let definition = frame.passed()[0].as_object().expect("checked by its type");
+    family.check_usable(definition)?;
+    Server::of(frame.this())?.register(family, definition)
+}
+
+fn remove(frame: &Frame<'_>, kind: Kind) -> Result<Owned, Thrown> {
+    let server = Server::of(frame.this())?;
+    if let Some(removed) = server.registry.remove(kind, frame.arg(0).bytes()) {
+        removed.as_object().map(|definition| server.state.contracts.borrow_mut().remove(&definition.id()));
+        server.changed(kind);
+    }
+    Ok(frame.this().to_owned())
+}
+
+fn add_provider(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    let (server, provider) = (Server::of(frame.this())?, frame.arg(0));
+    let roles: Vec<_> = provider::ROLES
+        .iter()
+        .filter(|role| provider.as_object().is_some_and(|provider| role.is_played_by(provider)))
+        .collect();
+    if roles.is_empty() {
+        return Err(invalid(format!(
+            "{} must implement ToolProvider, ResourceProvider or PromptProvider.",
+            provider.type_name()
+        )));
+    }
+    server.registry.add_provider(provider);
+    roles.iter().for_each(|role| server.changed(role.family.kind));
+    Ok(frame.this().to_owned())
+}
+
+fn notify(frame: &Frame<'_>, change: Change) -> Result<Owned, Thrown> {
+    let server = Server::of(frame.this())?;
+    let could_be_heard = server
+        .hub()
+        .announce(change)
+        .map_err(|error| throw("RuntimeException", format!("The change could not be announced: {error}")))?;
+    if !could_be_heard {
+        server.host(false).note(
+            Level::Warning,
+            "A change was announced that no client can hear of: construct the Server with subscriptions: true.",
+        );
+    }
+    Ok(Owned::NULL)
+}

@@ -1,0 +1,48 @@
+//! `Tool` and `LazyTool`.
+
+use super::definition::{
+    self, ANNOTATIONS, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, OPTIONAL_HANDLER, TITLE, check_field,
+};
+use super::{call_context, checks, result, roxy};
+use crate::protocol::Kind;
+use crate::zend::{Class, Param, Signature, Type, method};
+
+pub const NAME: &str = roxy!("Tool");
+
+pub const fn params(handler: Param) -> [Param; 9] {
+    let (description, input, output) = (
+        Param::new("description", Type::STRING),
+        Param::new("inputSchema", Type::ARRAY),
+        Param::optional("outputSchema", Type::ARRAY),
+    );
+    [definition::NAME, description, input, handler, TITLE, output, ANNOTATIONS, ICONS, META]
+}
+
+const PARAMS: &[Param] = &params(OPTIONAL_HANDLER);
+const LAYOUT: Layout = Layout::of(PARAMS);
+
+pub static FAMILY: Family = Family {
+    kind: Kind::Tool,
+    class: &CLASS,
+    lazy: Some(&LAZY),
+    layout: LAYOUT,
+    method: "call",
+    check: |tool| {
+        check_field(tool, LAYOUT.input_schema, |schema| checks::object_schema("inputSchema", schema))?;
+        check_field(tool, LAYOUT.annotations, checks::tool_annotations)?;
+        check_field(tool, LAYOUT.icons, checks::icons)
+    },
+};
+
+pub static CLASS: Class = Class::open(NAME).promotes(PARAMS).methods(&[
+    method!(Signature::constructor(PARAMS), |frame| FAMILY.construct(frame)),
+    method!(
+        Signature::new("call", &[Param::new("arguments", Type::ARRAY), call_context::PARAM], result::TYPE),
+        |frame| FAMILY.call_handler(frame)
+    ),
+]);
+
+pub static LAZY: Class = Class::sealed(roxy!("LazyTool"))
+    .extends(NAME)
+    .properties(LAZY_PROPERTIES)
+    .methods(&[method!(Signature::constructor(&params(FACTORY)), |frame| FAMILY.construct(frame))]);

@@ -1,0 +1,9 @@
+//! Tools, resources and prompts: what the core needs to know of them, and how they are found and listed.
+
+mod contract;
+mod cursor;
+mod template;
+
+pub use contract::Contract;
+pub use cursor::Cursor;
+pub use template::Template;

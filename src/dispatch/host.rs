@@ -1,0 +1,132 @@
+//! What the pipeline needs from the application.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use super::Call;
+use crate::catalog::Contract;
+use crate::json::Node;
+use crate::protocol::{Content, Encode, Error, Fault, Kind, Level, Metadata, Question};
+
+pub enum Failure {
+    /// The client is told this.
+    Told(Error),
+    /// This is logged, and the client is told only that it happened.
+    Hidden(Box<Fault>),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Told(error)
+    }
+}
+
+impl From<Box<Fault>> for Failure {
+    fn from(fault: Box<Fault>) -> Self {
+        Failure::Hidden(fault)
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Failure::Hidden(Fault::new(error.to_string()))
+    }
+}
+
+pub trait Definition {
+    fn metadata(&self) -> Metadata<'_>;
+}
+
+/// What a handler gets before its context: whichever of these its kind has.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub uri: Option<&'a str>,
+    pub arguments: Option<Node<'a>>,
+}
+
+/// What a handler returned.
+pub trait Output {
+    fn view(&self) -> Result<Product<'_>, Failure>;
+}
+
+pub enum Product<'a> {
+    Content(Content<'a>),
+    /// Each question, with the key that the handler gave it.
+    Questions {
+        questions: Vec<(Option<&'a [u8]>, Question<'a>)>,
+        context: Option<&'a dyn Encode>,
+    },
+}
+
+/// The values that an argument could be completed to.
+pub enum Candidates {
+    /// Still to be filtered by what the user has typed.
+    All(Vec<String>),
+    /// `total` is unknown if the source was not read to its end.
+    Matching { values: Vec<String>, total: Option<usize> },
+}
+
+pub struct LogEntry<'a> {
+    pub level: Level,
+    pub message: &'a str,
+    /// What the client was told to quote.
+    pub reference: Option<&'a str>,
+    pub cause: Option<Box<dyn Any>>,
+}
+
+pub trait Host {
+    type Definition: Definition;
+    type Output: Output;
+
+    /// The registered definition with this name or URI.
+    fn find(&self, kind: Kind, key: &str) -> Option<Self::Definition>;
+
+    /// The registered definitions whose name or URI passes `filter`, in order.
+    fn registered(&self, kind: Kind, filter: impl FnMut(&[u8]) -> bool) -> Vec<Self::Definition>;
+
+    fn provider_count(&self, kind: Kind) -> usize;
+
+    fn find_provided(
+        &self,
+        kind: Kind,
+        provider: usize,
+        key: &str,
+        call: &Call<'_>,
+    ) -> Result<Option<Self::Definition>, Failure>;
+
+    fn list_provided(
+        &self,
+        kind: Kind,
+        provider: usize,
+        offset: usize,
+        limit: Option<usize>,
+        call: &Call<'_>,
+    ) -> Result<Vec<Self::Definition>, Failure>;
+
+    /// The host may keep what [`Contract::compile`] gave for as long as the definition is registered.
+    fn contract(&self, definition: &Self::Definition) -> Result<Rc<Contract>, Box<Fault>>;
+
+    fn invoke(&self, definition: &Self::Definition, input: Input<'_>, call: &Call<'_>)
+    -> Result<Self::Output, Failure>;
+
+    /// At most `limit` values need be read. `others` is an object of the arguments chosen so far.
+    fn complete(
+        &self,
+        definition: &Self::Definition,
+        argument: &str,
+        typed: &str,
+        others: Node<'_>,
+        limit: usize,
+        call: &Call<'_>,
+    ) -> Result<Candidates, Failure>;
+
+    fn log(&self, entry: LogEntry<'_>);
+
+    /// Runs the handling of one message, so that the host can keep stray output and errors out of it.
+    fn isolate<T>(&self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    /// A wait was cut short by a signal, which the application may want to act on.
+    fn interrupted(&self) {}
+}

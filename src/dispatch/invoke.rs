@@ -1,0 +1,262 @@
+//! Calling a tool, reading a resource, getting a prompt, and running a custom method.
+
+use super::pipeline::Job;
+use super::{Definition, Failure, Host, Input, Outcome};
+use crate::catalog::{Contract, Template};
+use crate::json::{DEEPEST, Document, Node, Value, Writer};
+use crate::protocol::reply::{OpenResult, Reply};
+use crate::protocol::{Content, Error, ErrorKind, Expect, Fault, Kind, Level, Metadata, Method, excerpt};
+use crate::schema::{Repairs, quote, report};
+
+impl<H: Host> Job<'_, H> {
+    /// Looks among what is registered, then asks each provider.
+    #[inline]
+    pub(super) fn look_up(&self, kind: Kind, key: &str) -> Result<Option<H::Definition>, Failure> {
+        if let Some(definition) = self.host.find(kind, key) {
+            return Ok(Some(definition));
+        }
+        let mut provided = (0..self.host.provider_count(kind))
+            .map(|provider| self.with_call(|call| self.host.find_provided(kind, provider, key, call)));
+        provided.find_map(Result::transpose).transpose()
+    }
+
+    #[inline]
+    pub(super) fn require(&self, kind: Kind, key: &str) -> Result<H::Definition, Failure> {
+        let unknown =
+            || Error::new(ErrorKind::UnknownName, format!("Unknown {}: {}", kind.noun(), excerpt(key))).into();
+        self.look_up(kind, key)?.ok_or_else(unknown)
+    }
+
+    #[inline]
+    pub(super) fn call_tool(&mut self) -> Result<Outcome, Failure> {
+        let request = self.request;
+        let name = request.required_target()?;
+        let tool = self.require(Kind::Tool, name)?;
+        let contract = self.host.contract(&tool)?;
+
+        let empty;
+        let sent = match request.arguments.filter(|arguments| !arguments.is_empty_array()) {
+            Some(arguments)
+                if arguments.is_object() || (arguments.is_str() && self.config.repairs != Repairs::None) =>
+            {
+                arguments
+            }
+            Some(other) => return Err(not_an_object(other)),
+            None => {
+                empty = Document::empty_object();
+                empty.root()
+            }
+        };
+        let repaired = contract.input.admit(sent, self.config.repairs, self.config.limits.depth).map_err(|faults| {
+            match sent.is_object() {
+                true => Error::refused(400, format!("Invalid arguments for the tool \"{name}\":{faults}")),
+                false => {
+                    Error::invalid_params(format!("\"arguments\" must be an object that the tool accepts:{faults}"))
+                }
+            }
+        })?;
+        let arguments = repaired.as_ref().map_or(sent, Document::root);
+        if let Some(headers) = request.headers {
+            headers.check_params(&contract.input.mirrored, arguments, request.address.dialect)?;
+        }
+        self.converse(&tool, Input { uri: None, arguments: Some(arguments) }, |job, content| {
+            job.tool_result(&content, &contract)
+        })
+    }
+
+    #[inline]
+    fn tool_result(&self, content: &Content<'_>, contract: &Contract) -> Result<Reply, Failure> {
+        let mut structured = content.encode_structured()?;
+        if let Some(schema) = &contract.output {
+            let json = structured
+                .as_deref()
+                .ok_or_else(|| self.broken_promise("has an outputSchema, but returned no structured content", ""))?;
+            let repaired = schema.admit(Document::reread(json).root(), Repairs::Output, DEEPEST);
+            if let Some(repaired) = repaired
+                .map_err(|faults| self.broken_promise("returned data that does not match its outputSchema", &faults))?
+            {
+                structured = Some(repaired.root().to_json().into_bytes());
+            }
+        }
+        let mut result = OpenResult::complete(self.request.address);
+        content.write_tool_result(
+            &mut result.out,
+            self.request.address.dialect,
+            structured.as_deref(),
+            contract.output_is_object,
+        )?;
+        Ok(result.finish_with(&self.config.info, content.meta)?)
+    }
+
+    /// The faults quote data that was never meant to be sent, so they go to the log alone.
+    #[cold]
+    fn broken_promise(&self, problem: &str, faults: &str) -> Error {
+        let summary = format!("The tool \"{}\" {problem}", self.request.target.unwrap_or_default());
+        let reference = self.pipeline.log_with_reference(Level::Error, &format!("{summary}{faults}"), None);
+        Error::refused(
+            500,
+            format!("{summary} (log reference {reference}){}", if self.config.debug { faults } else { "" }),
+        )
+    }
+
+    pub(super) fn read_resource(&mut self) -> Result<Outcome, Failure> {
+        let uri = self.request.required_target()?;
+        let (resource, variables) = match self.look_up(Kind::Resource, uri)? {
+            Some(resource) => (resource, None),
+            None => self
+                .match_template(uri)
+                .ok_or_else(|| Error::resource_not_found(format!("Resource not found: {}", excerpt(uri)), uri))?,
+        };
+        let variables = variables.as_ref().map(Document::reread);
+        self.converse(
+            &resource,
+            Input { uri: Some(uri), arguments: variables.as_ref().map(Document::root) },
+            |job, content| {
+                let metadata = resource.metadata();
+                let mut result = OpenResult::complete(job.request.address);
+                content.write_resource_result(&mut result.out, job.request.address.dialect, uri, metadata.mime_type)?;
+                // What depends on a user's answers must not be cached.
+                let was_asked = job.request.sealed_state.or(job.request.responses).is_some();
+                result.cache_hint(metadata.cache.filter(|_| !was_asked).unwrap_or_default());
+                Ok(result.finish_with(&job.config.info, content.meta)?)
+            },
+        )
+    }
+
+    /// The first template that matches, and the variables as JSON.
+    fn match_template(&self, uri: &str) -> Option<(H::Definition, Option<String>)> {
+        self.host.registered(Kind::Template, |template| Template::could_match(template, uri)).into_iter().find_map(
+            |template| {
+                let variables = Template(str::from_utf8(template.metadata().key()).ok()?).read(uri)?;
+                Some((template, Some(variables)))
+            },
+        )
+    }
+
+    pub(super) fn get_prompt(&mut self) -> Result<Outcome, Failure> {
+        let prompt = self.require(Kind::Prompt, self.request.required_target()?)?;
+        let metadata = prompt.metadata();
+        let arguments = prompt_arguments(self.request.arguments, &metadata, self.config.repairs)?;
+        self.converse(
+            &prompt,
+            Input { uri: None, arguments: Some(Document::reread(&arguments).root()) },
+            |job, content| {
+                let mut result = OpenResult::complete(job.request.address);
+                content.write_prompt_result(&mut result.out, job.request.address.dialect, metadata.description)?;
+                Ok(result.finish_with(&job.config.info, content.meta)?)
+            },
+        )
+    }
+
+    pub(super) fn run_custom(&mut self, method: &H::Definition) -> Result<Outcome, Failure> {
+        let request = self.request;
+        if let Some(extension) = method.metadata().extension.map(String::from_utf8_lossy)
+            && request.capabilities().and_then(|all| all.get("extensions")?.get(&extension)).is_none()
+        {
+            let required = Writer::build(|out| _ = out.raw(r#"{"extensions":{"#).name(&extension).raw("{}}}"));
+            return Err(Error::missing_capability(
+                format!(
+                    "The method {} needs the extension {extension}, which the client has not declared.",
+                    request.method_name
+                ),
+                &required,
+            )
+            .into());
+        }
+        let params = request.params.and_then(Node::members).into_iter().flatten();
+        let params = params.filter(|(key, _)| !matches!(*key, "_meta" | "requestState" | "inputResponses"));
+        let params =
+            Writer::build(|out| _ = params.fold(out.raw("{"), |out, (key, value)| out.name(key).node(value)).raw("}"));
+        let params = Document::reread(&params);
+        let repaired =
+            self.host.contract(method)?.input.admit(params.root(), self.config.repairs, self.config.limits.depth);
+        let repaired = repaired
+            .map_err(|faults| Error::invalid_params(format!("Invalid params for {}:{faults}", request.method_name)))?;
+        let arguments = repaired.as_ref().map_or(params.root(), Document::root);
+        self.converse(method, Input { uri: None, arguments: Some(arguments) }, |job, content| {
+            job.custom_result(&content)
+        })
+    }
+
+    /// Data is taken as the members of the result; blocks are shaped as the standard method would.
+    fn custom_result(&self, content: &Content<'_>) -> Result<Reply, Failure> {
+        let (request, dialect) = (self.request, self.request.address.dialect);
+        let members = content.structured.filter(|_| content.blocks.is_empty());
+        let lacks = |key: &str| !members.is_some_and(|members| members.has(key));
+        let mut result = OpenResult::new(request.address);
+        match (members, request.method) {
+            (Some(members), _) => {
+                let start = result.out.position() - 1;
+                result.out.rewind(start);
+                members.encode(&mut result.out, Expect::Any)?;
+                match &result.out.as_bytes()[start..] {
+                    b"[]" => result.out.rewind(start),
+                    [b'{', ..] => _ = result.out.reopen(),
+                    _ => {
+                        return Err(
+                            Fault::new("a method's result must be an object, or an array with string keys").into()
+                        );
+                    }
+                }
+                if result.out.position() == start {
+                    result.out.raw("{");
+                }
+            }
+            (None, Method::ReadResource) => {
+                content.write_resource_result(&mut result.out, dialect, request.required_target()?, None)?
+            }
+            (None, Method::GetPrompt) => content.write_prompt_result(&mut result.out, dialect, None)?,
+            (None, method) if method == Method::CallTool || !content.blocks.is_empty() => {
+                content.write_tool_result(&mut result.out, dialect, content.encode_structured()?.as_deref(), None)?;
+            }
+            (None, _) => {}
+        }
+        if lacks("resultType") {
+            result = result.of_type("complete");
+        }
+        if request.method.is_cacheable() && lacks("ttlMs") && lacks("cacheScope") {
+            result.cache_hint(Default::default());
+        }
+        Ok(if lacks("_meta") { result.finish_with(&self.config.info, content.meta)? } else { result.close() })
+    }
+}
+
+fn not_an_object(arguments: Node<'_>) -> Failure {
+    Error::invalid_params(format!("\"arguments\" must be an object, but is {}.", quote(arguments))).into()
+}
+
+/// A prompt's arguments as a JSON object of strings.
+fn prompt_arguments(sent: Option<Node<'_>>, prompt: &Metadata<'_>, repairs: Repairs) -> Result<Vec<u8>, Failure> {
+    let sent = sent.filter(|sent| !sent.is_empty_array());
+    let members = sent.map(|sent| sent.members().ok_or_else(|| not_an_object(sent))).transpose()?;
+    let (mut out, mut faults) = (Writer::default(), Vec::new());
+    out.raw("{");
+    for (key, value) in members.into_iter().flatten() {
+        match value.value() {
+            Value::Str(text) => _ = out.name(key).str(text),
+            Value::Null if repairs != Repairs::None => {}
+            Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Huge(_) if repairs != Repairs::None => {
+                _ = out.name(key).str(&value.to_json())
+            }
+            _ => faults.push(format!("{}: expected string, got {}", excerpt(key), quote(value))),
+        }
+    }
+    for name in prompt
+        .arguments
+        .iter()
+        .filter(|argument| argument.required)
+        .map(|argument| String::from_utf8_lossy(argument.name))
+    {
+        if sent.and_then(|sent| sent.get(&name)).is_none_or(Node::is_null) {
+            faults.push(format!("{name}: is required, but missing"));
+        }
+    }
+    if !faults.is_empty() {
+        let name = String::from_utf8_lossy(prompt.name);
+        return Err(
+            Error::invalid_params(format!("Invalid arguments for the prompt \"{name}\":{}", report(faults))).into()
+        );
+    }
+    out.raw("}");
+    Ok(out.into_bytes())
+}

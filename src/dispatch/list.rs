@@ -1,0 +1,119 @@
+//! Listing the catalog, and summing it up as capabilities.
+
+use super::pipeline::Job;
+use super::{Definition, Failure, Host, Reach};
+use crate::catalog::Cursor;
+use crate::json::Writer;
+use crate::protocol::reply::{OpenResult, Reply};
+use crate::protocol::{Capabilities, Error, Expect, Kind, Level};
+
+/// The size of a typical entry, so that a long list is not copied as it grows.
+const ENTRY_BYTES: usize = 1500;
+
+impl<H: Host> Job<'_, H> {
+    pub(super) fn list(&self, kind: Kind) -> Result<Reply, Failure> {
+        let start = match self.request.param("cursor").map(|cursor| cursor.as_str()) {
+            None | Some(Some("")) => Some(Cursor::default()),
+            Some(cursor) => {
+                cursor.and_then(Cursor::decode).filter(|cursor| cursor.source <= self.host.provider_count(kind))
+            }
+        };
+        let start = start.ok_or_else(|| Error::invalid_params("Invalid cursor. List again from the start."))?;
+        let mut result = OpenResult::complete(self.request.address);
+        let next = self.write_page(&mut result.out, kind, start, self.config.page_size)?;
+        result.out.optional("nextCursor", next.map(Cursor::encode));
+        result.cache_hint(self.config.cache);
+        Ok(result.finish(&self.config.info))
+    }
+
+    /// The envelope's discovery, which has no pages.
+    pub(super) fn list_all(&self) -> Result<Reply, Failure> {
+        let mut result = OpenResult::complete(self.request.address);
+        for kind in [Kind::Tool, Kind::Resource, Kind::Prompt] {
+            self.write_page(&mut result.out, kind, Cursor::default(), None)?;
+        }
+        Ok(result.close())
+    }
+
+    /// Writes the list member for `kind`, and returns where the next page starts.
+    fn write_page(
+        &self,
+        out: &mut Writer,
+        kind: Kind,
+        mut at: Cursor,
+        mut room: Option<usize>,
+    ) -> Result<Option<Cursor>, Failure> {
+        out.key(kind.list_key()).raw("[");
+        let mut next = None;
+        while next.is_none() && at.source <= self.host.provider_count(kind) {
+            // One more than fits shows whether there is a next page.
+            let mut definitions = self.read_source(kind, at, room.map(|room| room + 1))?;
+            if let Some(room) = &mut room {
+                next = (definitions.len() > *room).then_some(Cursor { offset: at.offset + *room, ..at });
+                definitions.truncate(*room);
+                *room -= definitions.len();
+            }
+            out.reserve(definitions.len() * ENTRY_BYTES);
+            for definition in &definitions {
+                self.write_entry(out, kind, definition, at.source > 0);
+            }
+            at = Cursor { source: at.source + 1, offset: 0 };
+        }
+        out.raw("]");
+        Ok(next)
+    }
+
+    fn read_source(&self, kind: Kind, from: Cursor, limit: Option<usize>) -> Result<Vec<H::Definition>, Failure> {
+        if let Some(provider) = from.source.checked_sub(1) {
+            return self.with_call(|call| self.host.list_provided(kind, provider, from.offset, limit, call));
+        }
+        let (wanted, mut places) = (from.offset..limit.map_or(usize::MAX, |limit| from.offset + limit), 0..);
+        Ok(self.host.registered(kind, |_| places.next().is_some_and(|place| wanted.contains(&place))))
+    }
+
+    /// An entry that cannot be written is left out, so that it spoils no other.
+    fn write_entry(&self, out: &mut Writer, kind: Kind, definition: &H::Definition, is_provided: bool) {
+        let metadata = definition.metadata();
+        let key = || String::from_utf8_lossy(metadata.key());
+        if is_provided && self.host.find(kind, &key()).is_some() {
+            return;
+        }
+        let start = out.position();
+        if let Err(fault) = metadata.write(out.item(), kind, self.request.address.dialect) {
+            out.rewind(start);
+            self.pipeline.log(
+                Level::Error,
+                &format!("The {} \"{}\" is not listed: {}", kind.noun(), key(), fault.summary),
+                fault.cause,
+            );
+        }
+    }
+
+    pub(super) fn capabilities(&self) -> Result<Capabilities, Failure> {
+        let offers = |kind: Kind, method: &str| {
+            let mut is_first = true;
+            let first = self.host.registered(kind, |_| std::mem::take(&mut is_first));
+            !first.is_empty() || self.host.provider_count(kind) > 0 || self.host.find(Kind::Method, method).is_some()
+        };
+        let completes =
+            |kind| self.host.registered(kind, |_| true).iter().any(|definition| definition.metadata().has_completions);
+        let mut extensions = Vec::new();
+        for extension in self.host.registered(Kind::Extension, |_| true) {
+            let (metadata, mut settings) = (extension.metadata(), Writer::default());
+            metadata.meta.map(|meta| meta.encode(&mut settings, Expect::Object)).transpose()?;
+            extensions.push((String::from_utf8_lossy(metadata.name).into_owned(), settings.into_string()));
+        }
+        Ok(Capabilities {
+            tools: offers(Kind::Tool, "tools/list"),
+            resources: offers(Kind::Resource, "resources/list") || offers(Kind::Template, "resources/templates/list"),
+            prompts: offers(Kind::Prompt, "prompts/list"),
+            completions: completes(Kind::Prompt)
+                || completes(Kind::Template)
+                || self.host.provider_count(Kind::Prompt) > 0
+                || self.host.find(Kind::Method, "completion/complete").is_some(),
+            logging: !matches!(self.peer.reach(), Reach::ReplyOnly(_)),
+            changes: self.peer.relays_changes(),
+            extensions,
+        })
+    }
+}

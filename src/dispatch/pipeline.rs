@@ -1,0 +1,285 @@
+//! From a message to what must be done about it.
+
+use std::any::Any;
+
+use super::{Call, Config, Exchange, Failure, Host, LogEntry, Peer, Signal, Waiting};
+use crate::json::{Document, Elements, Node, ParseError, Writer};
+use crate::protocol::reply::{self, OpenResult, Reply};
+use crate::protocol::{
+    Address, Dialect, Error, ErrorKind, Fault, Feature, Headers, Kind, Level, Message, Method, Request, Revision,
+    Salvage, Session, Subscription, excerpt, handshake_revision, random_id, without_byte_order_mark,
+};
+
+#[derive(Clone, Copy)]
+pub struct Incoming<'a> {
+    pub body: &'a [u8],
+    pub headers: Option<&'a Headers<'a>>,
+    pub session: Option<&'a Session>,
+    pub peer: &'a dyn Peer,
+}
+
+pub enum Outcome {
+    /// The message was a notification or a response.
+    Accepted,
+    Reply(Reply),
+    /// The request is valid and wants notifications: handle it again with a live peer. No handler has run.
+    NeedsStream,
+    /// Send the requests, gather the responses, and handle the message again with this.
+    Waiting(Box<Waiting>),
+    /// Acknowledge the subscription, and keep it open.
+    Listening(Subscription),
+}
+
+pub struct Pipeline<'a, H> {
+    pub host: &'a H,
+    pub config: &'a Config,
+}
+
+/// One request on its way through the pipeline.
+pub(super) struct Job<'a, H> {
+    pub pipeline: &'a Pipeline<'a, H>,
+    pub host: &'a H,
+    pub config: &'a Config,
+    pub request: &'a Request<'a>,
+    pub peer: &'a dyn Peer,
+    pub waiting: Option<Box<Waiting>>,
+    pub is_batched: bool,
+}
+
+impl<H: Host> Pipeline<'_, H> {
+    /// `waiting` is what an earlier pass over the same message left.
+    pub fn handle(&self, incoming: Incoming<'_>, waiting: Option<Box<Waiting>>) -> Outcome {
+        self.host.isolate(|| self.parse_and_handle(incoming, waiting))
+    }
+
+    fn parse_and_handle(&self, incoming: Incoming<'_>, waiting: Option<Box<Waiting>>) -> Outcome {
+        let (body, limits) = (without_byte_order_mark(incoming.body), &self.config.limits);
+        let refuse = |error: Error| Outcome::Reply(Salvage::of(body).reply(&error));
+        if incoming.body.len() > limits.message_bytes {
+            return refuse(Error::too_large(limits.message_bytes));
+        }
+        match &Document::parse(body, limits.depth) {
+            Ok(document) => match document.root().elements() {
+                Some(batch) => self.handle_batch(batch, incoming),
+                None => self.handle_one(document.root(), incoming, waiting, false),
+            },
+            Err(ParseError::TooDeep) => refuse(Error::invalid_request(format!(
+                "The message is nested deeper than the limit of {} levels (maxDepth).",
+                limits.depth
+            ))),
+            Err(_) if body.trim_ascii().is_empty() => {
+                refuse(Error::new(ErrorKind::Parse, "Parse error: the message is empty."))
+            }
+            Err(reason) => refuse(Error::new(ErrorKind::Parse, format!("Parse error: {reason}."))),
+        }
+    }
+
+    #[cold]
+    fn handle_batch(&self, batch: Elements<'_>, incoming: Incoming<'_>) -> Outcome {
+        let dialect = Dialect::Mcp(handshake_revision(incoming.headers, incoming.session));
+        let names_other_revision = incoming
+            .headers
+            .and_then(|headers| headers.get("mcp-protocol-version"))
+            .is_some_and(|name| Revision::handshake(&name).is_none());
+        let limit = self.config.limits.batch_length;
+        let problem = match batch.len() {
+            _ if names_other_revision || !dialect.has(Feature::Batches) => {
+                "Batches exist only in MCP 2025-03-26: send one message at a time.".into()
+            }
+            0 => "The batch is empty.".into(),
+            len if len > limit => format!("The batch is longer than the limit of {limit} messages (maxBatchLength)."),
+            _ => {
+                let mut replies = Writer::default();
+                replies.raw("[");
+                for message in batch {
+                    if let Outcome::Reply(reply) = self.handle_one(message, incoming, None, true) {
+                        replies.item().raw(reply.json);
+                    }
+                }
+                replies.raw("]");
+                return if replies.as_bytes() == b"[]" {
+                    Outcome::Accepted
+                } else {
+                    Outcome::Reply(Reply { json: replies.into_bytes(), status: 200 })
+                };
+            }
+        };
+        Outcome::Reply(reply::error(Address { dialect, id: None }, &Error::invalid_request(problem)))
+    }
+
+    fn handle_one(
+        &self,
+        message: Node<'_>,
+        incoming: Incoming<'_>,
+        waiting: Option<Box<Waiting>>,
+        is_batched: bool,
+    ) -> Outcome {
+        let message = Message::read(message, incoming.headers, incoming.session);
+        let request = match &message {
+            Ok(Message::Request(request)) => request,
+            Ok(Message::Response { id, message }) => {
+                if let Some(Err(error)) =
+                    id.map(|id| incoming.peer.signal(Signal::Answered { id, message: &message.to_json() }))
+                {
+                    self.log(Level::Error, &format!("A client's answer was lost: {error}"), None);
+                }
+                return Outcome::Accepted;
+            }
+            Err((address, error)) => return Outcome::Reply(reply::error(*address, error)),
+        };
+        let mut job = Job {
+            pipeline: self,
+            host: self.host,
+            config: self.config,
+            request,
+            peer: incoming.peer,
+            waiting,
+            is_batched,
+        };
+        let outcome = job.run().unwrap_or_else(|failure| {
+            let error = match failure {
+                Failure::Told(error) => error,
+                Failure::Hidden(fault) => {
+                    self.conceal(&format!("{} {}", request.method_name, request.target.unwrap_or_default()), *fault)
+                }
+            };
+            Outcome::Reply(reply::failure(request, &self.config.info, error))
+        });
+        if request.address.is_notification() { Outcome::Accepted } else { outcome }
+    }
+
+    /// Logs a fault, and gives the error that the client may see of it.
+    #[cold]
+    pub fn conceal(&self, activity: &str, fault: Fault) -> Error {
+        let reference = self.log_with_reference(
+            Level::Error,
+            &format!("{} failed: {}", excerpt(activity.trim_end()), fault.summary),
+            fault.cause,
+        );
+        let cause = if self.config.debug { format!(": {}", fault.summary) } else { ".".into() };
+        Error::new(ErrorKind::Internal, format!("Internal error (log reference {reference}){cause}"))
+    }
+
+    pub fn log(&self, level: Level, message: &str, cause: Option<Box<dyn Any>>) {
+        self.host.log(LogEntry { level, message, reference: None, cause });
+    }
+
+    pub(super) fn log_with_reference(&self, level: Level, message: &str, cause: Option<Box<dyn Any>>) -> String {
+        let reference = blake3::hash(random_id().as_bytes()).to_hex()[..12].to_owned();
+        self.host.log(LogEntry { level, message, reference: Some(&reference), cause });
+        reference
+    }
+}
+
+impl<H: Host> Job<'_, H> {
+    #[inline]
+    fn run(&mut self) -> Result<Outcome, Failure> {
+        let request = self.request;
+        let dialect = request.address.dialect;
+        if self.is_batched && (!dialect.has(Feature::Batches) || request.method == Method::Initialize) {
+            return Err(Error::invalid_request("This message cannot be part of a batch.").into());
+        }
+        if dialect == Dialect::Envelope {
+            self.refuse_if_overridden()?;
+        } else if request.address.is_notification() && request.method != Method::Other {
+            // With nobody to hear of its result, a request must not run.
+            return self.note_cancellation();
+        } else if let Some(custom) = self.host.find(Kind::Method, request.method_name) {
+            return self.run_custom(&custom);
+        }
+        let reply = match request.method {
+            Method::CallTool => return self.call_tool(),
+            Method::ReadResource => return self.read_resource(),
+            Method::GetPrompt => return self.get_prompt(),
+            Method::AbandonCall => {
+                return self.require(Kind::Tool, request.required_target()?).and_then(|_| self.abandon());
+            }
+            Method::Listen if self.peer.relays_changes() => {
+                return Ok(Outcome::Listening(Subscription::read(request, &self.capabilities()?)?));
+            }
+            Method::List(kind) => self.list(kind)?,
+            Method::DiscoverAll => self.list_all()?,
+            Method::Complete => self.complete()?,
+            Method::Discover => self.introduce(Revision::NEWEST)?,
+            Method::Initialize => self.initialize()?,
+            Method::Ping => self.acknowledge(None)?,
+            Method::SetLevel => self.acknowledge(Some(Signal::LogLevel(request.level_param()?)))?,
+            Method::Subscribe | Method::Unsubscribe if self.peer.relays_changes() => {
+                self.acknowledge(Some(Signal::Subscription {
+                    uri: request.text_param("uri")?,
+                    is_wanted: request.method == Method::Subscribe,
+                }))?
+            }
+            Method::Listen | Method::Subscribe | Method::Unsubscribe => {
+                let message = format!(
+                    "Method not found: {}. It needs the option subscriptions: true, and handleHttp(), run() or listen().",
+                    request.method_name
+                );
+                return Err(Error::new(ErrorKind::MethodNotFound, message).into());
+            }
+            Method::Cancel | Method::Other => {
+                return Err(Error::new(
+                    ErrorKind::MethodNotFound,
+                    format!("Method not found: {}", excerpt(request.method_name)),
+                )
+                .into());
+            }
+        };
+        Ok(Outcome::Reply(reply))
+    }
+
+    /// An override speaks MCP's shapes, and may be a guard: the envelope must not go round it.
+    fn refuse_if_overridden(&self) -> Result<(), Error> {
+        let methods: &[&str] = if self.request.method == Method::DiscoverAll {
+            &["tools/list", "resources/list", "prompts/list"]
+        } else {
+            &[self.request.method_name]
+        };
+        match methods.iter().find(|name| self.host.find(Kind::Method, name).is_some()) {
+            Some(name) => Err(Error::refused(
+                501,
+                format!(
+                    "This server overrides {name}, which the proxy's envelope cannot carry. Connect to it directly."
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn note_cancellation(&self) -> Result<Outcome, Failure> {
+        if let Some(id) = self.request.param("requestId").filter(|_| self.request.method == Method::Cancel) {
+            self.peer.signal(Signal::Cancelled(&id.to_json()))?;
+        }
+        Ok(Outcome::Accepted)
+    }
+
+    fn acknowledge(&self, signal: Option<Signal<'_>>) -> Result<Reply, Failure> {
+        signal.map(|signal| self.peer.signal(signal)).transpose()?;
+        Ok(OpenResult::complete(self.request.address).finish(&self.config.info))
+    }
+
+    fn initialize(&self) -> Result<Reply, Failure> {
+        let request = self.request;
+        let revision = Revision::handshake(request.text_param("protocolVersion")?.as_bytes())
+            .unwrap_or(Revision::NEWEST_HANDSHAKE);
+        let reply = self.introduce(revision)?;
+        self.peer.signal(Signal::Initialized(Session::open(
+            revision,
+            request.param("capabilities"),
+            request.param("clientInfo"),
+        )))?;
+        Ok(reply)
+    }
+
+    fn introduce(&self, revision: Revision) -> Result<Reply, Failure> {
+        let mut result = OpenResult::complete(self.request.address);
+        self.config.info.write_introduction(&mut result.out, revision, &self.capabilities()?);
+        result.cache_hint(self.config.cache);
+        Ok(result.finish(&self.config.info))
+    }
+
+    /// For application code that runs outside any exchange, such as a provider.
+    pub(super) fn with_call<T>(&self, run: impl FnOnce(&Call<'_>) -> T) -> T {
+        run(&Call::new(self.request, &Exchange::default(), self.peer))
+    }
+}

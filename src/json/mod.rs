@@ -1,0 +1,9 @@
+//! JSON as the core sees it: a parsed [`Document`] to read, and a [`Writer`] to append to.
+
+mod document;
+mod parse;
+mod write;
+
+pub use document::{Document, Elements, Members, Node, Value};
+pub use parse::{DEEPEST, ParseError};
+pub use write::Writer;

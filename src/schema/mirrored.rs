@@ -1,0 +1,36 @@
+//! Finds the arguments that `x-mcp-header` mirrors into HTTP headers.
+
+use serde_json::Value;
+
+use crate::protocol::MirroredParam;
+
+pub fn find(schema: &Value) -> Result<Vec<MirroredParam>, String> {
+    let mut found = Vec::new();
+    collect(schema, &mut Vec::new(), &mut found)?;
+    Ok(found)
+}
+
+/// Only a chain of `properties` can lead to a mirrored argument.
+fn collect(schema: &Value, path: &mut Vec<String>, found: &mut Vec<MirroredParam>) -> Result<(), String> {
+    for (key, property) in schema["properties"].as_object().into_iter().flatten() {
+        path.push(key.clone());
+        if let Some(name) = property.get("x-mcp-header") {
+            let invalid = |rule: &str| format!("the x-mcp-header of \"{}\" must {rule}", path.join("."));
+            let name = name
+                .as_str()
+                .filter(|name| http::HeaderName::try_from(*name).is_ok())
+                .ok_or_else(|| invalid("be a valid header name"))?;
+            let header = format!("Mcp-Param-{name}");
+            if found.iter().any(|other| other.header.eq_ignore_ascii_case(&header)) {
+                return Err(invalid("be unique in the schema"));
+            }
+            if matches!(property["type"].as_str(), Some("number" | "array" | "object")) {
+                return Err(invalid("be on a string, an integer or a boolean"));
+            }
+            found.push(MirroredParam { header, path: path.clone() });
+        }
+        collect(property, path, found)?;
+        path.pop();
+    }
+    Ok(())
+}

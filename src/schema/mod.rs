@@ -1,0 +1,103 @@
+//! JSON Schema: compiling, validating, repairing, and saying what is wrong.
+
+mod explain;
+mod instance;
+mod mirrored;
+mod repair;
+mod shape;
+
+use std::sync::{Arc, OnceLock};
+
+use jsonschema::{Draft, PatternOptions, Validator};
+
+use crate::cache::Cache;
+use crate::json::{Document, Node};
+use crate::protocol::MirroredParam;
+pub use explain::{Path, quote, report};
+use instance::Parsed;
+pub use repair::Repairs;
+use shape::Shapes;
+
+/// Steps that one match of a pattern with lookaround or backreferences may take.
+const BACKTRACK_LIMIT: usize = 100_000;
+
+static COMPILED: Cache<Result<Arc<Schema>, String>> = Cache::new();
+
+pub struct Schema {
+    validator: Validator<Parsed>,
+    source: serde_json::Value,
+    /// Built at the first value that needs repair.
+    shapes: OnceLock<Shapes>,
+    pub mirrored: Vec<MirroredParam>,
+}
+
+impl Schema {
+    /// The schema written as `json`, or why it does not compile.
+    pub fn compiled(json: &[u8]) -> Result<Arc<Schema>, String> {
+        (*COMPILED.get_or_compile(json, || Self::compile(json).map(Arc::new))).clone()
+    }
+
+    fn compile(json: &[u8]) -> Result<Schema, String> {
+        let source: serde_json::Value = serde_json::from_slice(json).map_err(|error| error.to_string())?;
+        let draft = Draft::Draft202012.detect(&source);
+        if draft == Draft::Unknown {
+            return Err(format!(
+                "the dialect {} is not supported: use JSON Schema 2020-12 or draft-07",
+                source["$schema"]
+            ));
+        }
+        let validator = jsonschema::options_for::<Parsed>()
+            .offline()
+            .with_draft(draft)
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
+            .build(&source)
+            .map_err(|error| format!("at \"{}\": {error}", error.instance_path()))?;
+        Ok(Schema { validator, mirrored: mirrored::find(&source)?, source, shapes: OnceLock::new() })
+    }
+
+    fn shapes(&self) -> &Shapes {
+        self.shapes.get_or_init(|| Shapes::of(&self.source, self.validator.draft()))
+    }
+
+    /// Lets `value` through as it is (`None`) or repaired, or lists its faults, a line each.
+    #[inline]
+    pub fn admit(
+        &self,
+        value: Node<'_>,
+        repairs: Repairs,
+        max_depth: usize,
+    ) -> Result<Option<Document<'static>>, String> {
+        if repairs != Repairs::Output {
+            self.settle_numbers(value)?;
+        }
+        if self.validator.is_valid(value) { Ok(None) } else { self.admit_repaired(value, repairs, max_depth).map(Some) }
+    }
+
+    #[cold]
+    fn admit_repaired(&self, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Result<Document<'static>, String> {
+        let json = repair::apply(self.shapes(), value, repairs, max_depth);
+        let Some(repaired) = json.as_ref().map(Document::reread) else {
+            return Err(explain::faults(&self.validator, value));
+        };
+        if repairs != Repairs::Output {
+            self.settle_numbers(repaired.root())?;
+        }
+        if !self.validator.is_valid(repaired.root()) {
+            return Err(explain::faults(&self.validator, repaired.root()));
+        }
+        Ok(repaired.into_owned())
+    }
+
+    /// Makes `3.0` an integer where the schema wants one, and refuses numbers that PHP would round.
+    #[inline]
+    fn settle_numbers(&self, value: Node<'_>) -> Result<(), String> {
+        let document = value.document();
+        if document.has_whole_floats() || document.has_huge_numbers() {
+            return repair::settle_numbers(self.shapes(), value);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,132 @@
+//! Changes to a value that lose nothing, for values that fail validation as they stand.
+
+use super::explain::{Path, quote, report};
+use super::shape::{Shape, Shapes, Types};
+use crate::json::{Document, Node, Value, Writer};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repairs {
+    None,
+    /// What models and clients get wrong: values sent as their JSON text, null for absent, `[]` for `{}`.
+    Input,
+    /// What PHP cannot express: an array that is an object although its keys are 0, 1, 2, ….
+    Output,
+}
+
+/// The repaired value as JSON, if there was anything to repair.
+pub fn apply(shapes: &Shapes, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Option<Vec<u8>> {
+    if repairs == Repairs::None {
+        return None;
+    }
+    let mut repairer =
+        Repairer { out: Writer::with_capacity(value.document().text_len()), repairs, has_changed: false };
+    repairer.write(value, shapes.root(), max_depth);
+    repairer.has_changed.then(|| repairer.out.into_bytes())
+}
+
+struct Repairer {
+    out: Writer,
+    repairs: Repairs,
+    has_changed: bool,
+}
+
+impl Repairer {
+    fn write(&mut self, node: Node<'_>, shape: Shape<'_>, depth: usize) {
+        let (types, below) = (shape.types(), depth.saturating_sub(1));
+        match node.value() {
+            Value::Str(text) if self.repairs == Repairs::Input && !types.allow(Types::STRING) => {
+                match unquoted(text, types, depth) {
+                    Some(document) => {
+                        self.has_changed = true;
+                        self.write(document.root(), shape, depth);
+                    }
+                    None => _ = self.out.str(text),
+                }
+            }
+            Value::Array(elements) if self.is_really_object(elements.len(), shape) => {
+                self.has_changed = true;
+                self.out.raw("{");
+                for (index, element) in elements.enumerate() {
+                    let key = index.to_string();
+                    self.out.name(&key);
+                    self.write(element, shape.member(&key), below);
+                }
+                self.out.raw("}");
+            }
+            Value::Array(elements) => {
+                self.out.raw("[");
+                for (index, element) in elements.enumerate() {
+                    self.out.item();
+                    self.write(element, shape.element(index), below);
+                }
+                self.out.raw("]");
+            }
+            Value::Object(members) => {
+                self.out.raw("{");
+                for (key, value) in members {
+                    let member = shape.member(key);
+                    if self.repairs == Repairs::Input
+                        && value.is_null()
+                        && !member.types().allow(Types::NULL)
+                        && shape.is_optional(key)
+                    {
+                        self.has_changed = true;
+                    } else {
+                        self.out.name(key);
+                        self.write(value, member, below);
+                    }
+                }
+                self.out.raw("}");
+            }
+            _ => _ = self.out.node(node),
+        }
+    }
+
+    fn is_really_object(&self, len: usize, shape: Shape<'_>) -> bool {
+        let wants_object = shape.types().allow(Types::OBJECT) && !shape.types().allow(Types::ARRAY);
+        wants_object && (len == 0 || (self.repairs == Repairs::Output && shape.is_map()))
+    }
+}
+
+/// The value that `text` spells in JSON, if it is of a wanted type.
+fn unquoted(text: &str, wanted: Types, max_depth: usize) -> Option<Document<'_>> {
+    let document = Document::parse(text.as_bytes(), max_depth).ok()?;
+    let is_exact = text.trim_ascii().len() == text.len();
+    let is_wanted = match document.root().value() {
+        Value::Bool(_) => is_exact && wanted.allow(Types::BOOLEAN),
+        Value::Int(_) | Value::Float(_) | Value::Huge(_) => is_exact && wanted.allow(Types::NUMBER),
+        Value::Array(elements) => wanted.allow(Types::ARRAY) || (elements.len() == 0 && wanted.allow(Types::OBJECT)),
+        Value::Object(_) => wanted.allow(Types::OBJECT),
+        Value::Null | Value::Str(_) => false,
+    };
+    is_wanted.then_some(document)
+}
+
+/// From here on, floats skip integers, so the one that was sent may have been rounded.
+const LARGEST_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;
+
+pub fn settle_numbers(shapes: &Shapes, value: Node<'_>) -> Result<(), String> {
+    settle(value, shapes.root(), &Path::Root)
+}
+
+fn settle(node: Node<'_>, shape: Shape<'_>, path: &Path<'_>) -> Result<(), String> {
+    let wants_integer = || shape.types().allow(Types::INTEGER) && !shape.types().allow(Types::FRACTION);
+    let too_large = || Err(report([format!("{path}: {} is too large to be held exactly", quote(node))]));
+    match node.value() {
+        Value::Huge(_) => too_large(),
+        Value::Float(number) if wants_integer() && number.fract() == 0.0 => {
+            if number.abs() >= LARGEST_EXACT_FLOAT {
+                return too_large();
+            }
+            node.narrow(number as i64);
+            Ok(())
+        }
+        Value::Array(elements) => elements
+            .enumerate()
+            .try_for_each(|(index, element)| settle(element, shape.element(index), &Path::Element(path, index))),
+        Value::Object(members) => members
+            .filter(|(_, value)| !value.is_str())
+            .try_for_each(|(key, value)| settle(value, shape.member(key), &Path::Member(path, key))),
+        _ => Ok(()),
+    }
+}

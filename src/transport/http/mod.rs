@@ -1,0 +1,234 @@
+//! Streamable HTTP, apart from any server: statuses, headers and event streams.
+
+mod origin;
+mod peer;
+mod stream;
+mod watch;
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+pub use origin::normalize_origin;
+use peer::HttpPeer;
+pub use stream::Stream;
+pub use watch::{Progress, Watch};
+
+use super::{Hub, or_else_crashed};
+use crate::dispatch::{Host, Incoming, Outcome, Pipeline, Waiting};
+use crate::protocol::reply::{self, Reply};
+use crate::protocol::{Address, Dialect, Error, Headers, Revision, Salvage, Session};
+
+/// Longer ones are not ours.
+const LONGEST_SESSION_ID: usize = 2048;
+
+pub struct Request<'a> {
+    pub method: &'a [u8],
+    pub headers: Headers<'a>,
+    pub body: &'a [u8],
+}
+
+#[derive(Clone, Default)]
+pub struct Head {
+    pub status: u16,
+    /// By lower-case name. Values are printable ASCII.
+    pub headers: SmallVec<[(&'static str, Cow<'static, str>); 4]>,
+}
+
+pub enum Body {
+    Bytes(Vec<u8>),
+    Stream(Box<Stream>),
+}
+
+pub struct Response {
+    pub head: Head,
+    pub body: Body,
+}
+
+/// The client's end of a request that is being answered as it is handled.
+pub trait Connection {
+    /// Sends the head. Only the first call counts.
+    fn open(&self, head: &Head);
+
+    fn is_open(&self) -> bool;
+
+    /// Sends part of a stream at once. Says whether the client is still there.
+    fn write(&self, bytes: &[u8]) -> bool;
+
+    /// Whether the client has gone, if that can be known without writing.
+    fn is_closed(&self) -> Option<bool> {
+        None
+    }
+
+    /// Sends a whole response, or the rest of one if the head has gone.
+    fn finish(&self, head: &Head, body: &[u8]);
+}
+
+pub struct Endpoint<'a, H> {
+    pub pipeline: Pipeline<'a, H>,
+    pub hub: Hub<'a>,
+    /// How many streams may be waiting, if each holds a process.
+    pub stream_cap: Option<usize>,
+}
+
+impl Request<'_> {
+    pub fn session(&self) -> Option<Session> {
+        let id = self.headers.get("mcp-session-id").filter(|id| (1..=LONGEST_SESSION_ID).contains(&id.len()))?;
+        String::from_utf8(id.into_owned()).ok().map(Session::from_id)
+    }
+
+    fn lists(&self, header: &str, is_wanted: impl Fn(&[u8]) -> bool) -> Option<bool> {
+        let media_type = |item: &[u8]| is_wanted(item.split(|&byte| byte == b';').next().unwrap_or(item).trim_ascii());
+        Some(self.headers.get(header)?.split(|&byte| byte == b',').any(media_type))
+    }
+
+    fn accepts_stream(&self) -> bool {
+        self.lists("accept", |kind| {
+            [&b"text/event-stream"[..], b"text/*", b"*/*"].iter().any(|ours| kind.eq_ignore_ascii_case(ours))
+        })
+        .unwrap_or(true)
+    }
+
+    fn is_json(&self) -> bool {
+        let kind = self.headers.get("content-type").unwrap_or_default();
+        kind.split(|&byte| byte == b';')
+            .next()
+            .is_some_and(|kind| kind.trim_ascii().eq_ignore_ascii_case(b"application/json"))
+    }
+
+    /// Whether this GET is a handshake client opening its stream, rather than, say, a browser.
+    fn opens_session_stream(&self) -> bool {
+        self.lists("accept", |kind| kind.eq_ignore_ascii_case(b"text/event-stream")) == Some(true)
+            && self.headers.get("mcp-protocol-version").is_none_or(|name| Revision::handshake(&name).is_some())
+    }
+}
+
+impl Head {
+    pub fn with(mut self, name: &'static str, value: impl Into<Cow<'static, str>>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+
+    pub fn streaming(&self) -> Head {
+        let head = Head { status: 200, ..self.clone() }.with("content-type", "text/event-stream");
+        head.with("cache-control", "no-cache, no-transform").with("x-accel-buffering", "no")
+    }
+
+    pub fn empty(self, status: u16) -> Response {
+        Response { head: Head { status, ..self }, body: Body::Bytes(Vec::new()) }
+    }
+
+    pub fn json(self, reply: Reply) -> Response {
+        let mut head = Head { status: reply.status, ..self }.with("content-type", "application/json");
+        if reply.status == 503 {
+            head = head.with("retry-after", "1");
+        }
+        Response { head, body: Body::Bytes(reply.json) }
+    }
+
+    /// Turns a request away before its body has been read.
+    pub fn refusal(self, status: u16, message: impl Into<Box<str>>) -> Response {
+        let nobody = Address { dialect: Dialect::Mcp(Revision::NEWEST), id: None };
+        self.json(Reply { status, ..reply::error(nobody, &Error::invalid_request(message)) })
+    }
+
+    /// The head of any response to `request`, or the response that turns its origin away.
+    pub fn for_origin(request: &Request<'_>, allowed_origins: &[String]) -> Result<Head, Box<Response>> {
+        origin::admit(&request.headers, allowed_origins)
+            .map_err(|message| Box::new(Head::default().refusal(403, message)))
+    }
+}
+
+/// One server-sent event.
+pub fn event(json: &[u8]) -> Vec<u8> {
+    [b"event: message\ndata: ", json, b"\n\n"].concat()
+}
+
+impl<H: Host> Endpoint<'_, H> {
+    /// Answers `request`. With a `connection`, a handler's notifications turn the reply into a stream as
+    /// they come; without one, a request that wants them gets a stream that will run its handler.
+    pub fn respond(&self, request: &Request<'_>, connection: Option<&dyn Connection>) -> Response {
+        let config = self.pipeline.config;
+        let head = match Head::for_origin(request, &config.allowed_origins) {
+            Ok(head) => head,
+            Err(refusal) => return *refusal,
+        };
+        let methods = if config.subscriptions { "GET, POST, OPTIONS" } else { "POST, OPTIONS" };
+        match request.method {
+            b"POST" if request.is_json() => self.post(request, head, connection, None),
+            b"POST" => head.refusal(415, "The Content-Type must be application/json."),
+            b"GET" if config.subscriptions && request.opens_session_stream() => {
+                self.watch(request, head, Vec::new(), Watch::Session, connection)
+            }
+            b"OPTIONS" => origin::preflight(head, &request.headers).with("allow", methods).empty(204),
+            _ => head
+                .with("allow", methods)
+                .refusal(405, "This is an MCP endpoint: send it JSON-RPC messages with POST."),
+        }
+    }
+
+    /// Handles the message, going on from `waiting` if it has been here before.
+    pub fn post(
+        &self,
+        request: &Request<'_>,
+        head: Head,
+        connection: Option<&dyn Connection>,
+        waiting: Option<Box<Waiting>>,
+    ) -> Response {
+        let session = request.session();
+        let peer = HttpPeer::new(self.hub, request, session.as_ref(), &head, connection);
+        let incoming =
+            Incoming { body: request.body, headers: Some(&request.headers), session: session.as_ref(), peer: &peer };
+        let outcome = or_else_crashed(
+            || self.pipeline.handle(incoming, waiting),
+            || {
+                if let Some(connection) = connection {
+                    let Response { head, body: Body::Bytes(body) } = conclude(
+                        head.clone(),
+                        Vec::new(),
+                        Salvage::of(request.body).reply(&Error::crashed()),
+                        connection.is_open(),
+                    ) else {
+                        return;
+                    };
+                    connection.finish(&head, &body);
+                }
+            },
+        );
+        let (events, issued) = peer.into_parts();
+        let head = issued.into_iter().fold(head, |head, session| head.with("mcp-session-id", session.id().to_owned()));
+        match outcome {
+            Outcome::Accepted => head.empty(202),
+            Outcome::Reply(reply) => conclude(head, events, reply, connection.is_some_and(Connection::is_open)),
+            Outcome::NeedsStream => Response { head: head.streaming(), body: Body::Stream(Box::new(Stream::Deferred)) },
+            Outcome::Waiting(waiting) => self.watch(request, head, events, Watch::Answers(waiting), connection),
+            Outcome::Listening(_) if !request.accepts_stream() => {
+                head.refusal(406, "The Accept header must list text/event-stream.")
+            }
+            Outcome::Listening(subscription) => {
+                self.watch(request, head, events, Watch::Subscription(subscription), connection)
+            }
+        }
+    }
+
+    /// Answers on `connection`, and stays for as long as a stream lasts.
+    pub fn serve(&self, request: &Request<'_>, connection: &dyn Connection) {
+        let Response { head, body } = self.respond(request, Some(connection));
+        match body {
+            Body::Bytes(bytes) => connection.finish(&head, &bytes),
+            Body::Stream(stream) => {
+                connection.open(&head);
+                self.run_stream(request, *stream, connection);
+            }
+        }
+    }
+}
+
+/// Plain JSON, unless `events` came before the reply or a stream has begun.
+pub fn conclude(head: Head, mut events: Vec<u8>, reply: Reply, is_streaming: bool) -> Response {
+    if events.is_empty() && !is_streaming {
+        return head.json(reply);
+    }
+    events.extend(event(&reply.json));
+    Response { head: head.streaming(), body: Body::Bytes(events) }
+}

@@ -1,0 +1,153 @@
+//! The client of one HTTP request, as the pipeline reaches it.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::io;
+use std::time::{Duration, Instant};
+
+use super::{Connection, Head, Request, event};
+use crate::dispatch::{Peer, Reach, Signal};
+use crate::protocol::{Level, Revision, Session};
+use crate::transport::Hub;
+
+/// How often a handler's questions about cancellation may cost a lookup or a write.
+const CHECK_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Notifications that cannot leave before the reply are dropped past this.
+const MOST_HELD_BYTES: usize = 1 << 20;
+
+/// A comment, which clients ignore.
+pub(super) const HEARTBEAT: &[u8] = b":\n\n";
+
+pub(super) struct HttpPeer<'a> {
+    hub: Hub<'a>,
+    request: &'a Request<'a>,
+    session: Option<&'a Session>,
+    head: &'a Head,
+    connection: Option<&'a dyn Connection>,
+    held_events: RefCell<Vec<u8>>,
+    issued: Cell<Option<Session>>,
+    log_level: OnceCell<Level>,
+    last_check: Cell<Option<Instant>>,
+    is_cancelled: Cell<bool>,
+    has_gone: Cell<bool>,
+}
+
+impl<'a> HttpPeer<'a> {
+    #[inline]
+    pub fn new(
+        hub: Hub<'a>,
+        request: &'a Request<'a>,
+        session: Option<&'a Session>,
+        head: &'a Head,
+        connection: Option<&'a dyn Connection>,
+    ) -> Self {
+        let (held_events, issued, log_level, last_check, is_cancelled, has_gone) = Default::default();
+        Self {
+            hub,
+            request,
+            session,
+            head,
+            connection,
+            held_events,
+            issued,
+            log_level,
+            last_check,
+            is_cancelled,
+            has_gone,
+        }
+    }
+
+    /// The events that could not be sent, and the session that `initialize` opened.
+    #[inline]
+    pub fn into_parts(self) -> (Vec<u8>, Option<Session>) {
+        (self.held_events.into_inner(), self.issued.into_inner())
+    }
+
+    fn send(&self, bytes: &[u8]) {
+        match self.connection {
+            _ if self.has_gone.get() || !self.request.accepts_stream() => {}
+            Some(connection) => {
+                if !connection.is_open() {
+                    connection.open(&self.head.streaming());
+                }
+                self.has_gone.set(!connection.write(bytes));
+            }
+            None if self.held_events.borrow().len() < MOST_HELD_BYTES => {
+                self.held_events.borrow_mut().extend_from_slice(bytes)
+            }
+            None => {}
+        }
+    }
+
+    /// Whether a check is due: `is_first_due` says if the first is.
+    fn is_check_due(&self, is_first_due: bool) -> bool {
+        let is_due = self.last_check.get().map_or(is_first_due, |last| last.elapsed() >= CHECK_INTERVAL);
+        if is_due || self.last_check.get().is_none() {
+            self.last_check.set(Some(Instant::now()));
+        }
+        is_due
+    }
+
+    fn has_disconnected(&self) -> bool {
+        if let Some(is_closed) = self.connection.and_then(Connection::is_closed) {
+            return is_closed;
+        }
+        // A web SAPI learns of it only by writing. A call that is soon over stays plain JSON.
+        if self.connection.is_some() && self.is_check_due(false) {
+            self.send(HEARTBEAT);
+        }
+        self.has_gone.get()
+    }
+}
+
+impl Peer for HttpPeer<'_> {
+    fn reach(&self) -> Reach {
+        match self.connection {
+            _ if !self.request.accepts_stream() => {
+                Reach::ReplyOnly("its Accept header does not list text/event-stream")
+            }
+            Some(_) => Reach::Live,
+            None => Reach::OnRequest,
+        }
+    }
+
+    fn relays_changes(&self) -> bool {
+        self.hub.config.subscriptions
+    }
+
+    fn signal(&self, signal: Signal<'_>) -> io::Result<()> {
+        match (signal, self.session.map(Session::id)) {
+            (Signal::Initialized(session), _) => Ok(self.issued.set(Some(session))),
+            (Signal::Answered { id, message }, _) => self.hub.deliver_answer(id, message),
+            (Signal::Cancelled(id), Some(session)) => self.hub.cancel(session, id),
+            (Signal::LogLevel(level), Some(session)) => self.hub.set_log_level(session, level),
+            (Signal::Subscription { uri, is_wanted }, Some(session)) => {
+                self.hub.set_subscribed(session, uri, is_wanted)
+            }
+            // Without a session, there is no telling whose they are.
+            (_, None) => Ok(()),
+        }
+    }
+
+    fn notify(&self, json: &str) {
+        self.send(&event(json.as_bytes()));
+    }
+
+    fn is_cancelled(&self, id: &dyn Fn() -> Option<String>) -> bool {
+        // Only in the stateless era does closing the connection mean cancelling.
+        if self.request.headers.get("mcp-protocol-version").is_some_and(|name| Revision::handshake(&name).is_none()) {
+            return self.has_disconnected();
+        }
+        if !self.is_cancelled.get() && self.is_check_due(true) {
+            self.is_cancelled
+                .set(self.session.zip(id()).is_some_and(|(session, id)| self.hub.is_cancelled(session.id(), &id)));
+        }
+        self.is_cancelled.get()
+    }
+
+    fn log_level(&self) -> Level {
+        *self
+            .log_level
+            .get_or_init(|| self.session.and_then(|session| self.hub.log_level(session.id())).unwrap_or_default())
+    }
+}

@@ -1,0 +1,165 @@
+//! Event streams that hold their process while they wait, as they must under a web SAPI.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use super::peer::HEARTBEAT;
+use super::{Body, Connection, Endpoint, Head, Progress, Request, Response, Watch};
+use crate::dispatch::Host;
+use crate::protocol::{Error, Fault, Level, Salvage, Session};
+use crate::store::Slot;
+use crate::transport::{Hub, wait};
+
+/// Keeps proxies from closing a quiet stream, and finds out when its client has gone.
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
+
+/// How long streams whose clients have gone get to notice, when a newcomer needs their slot.
+const SLOT_PATIENCE: Duration = Duration::from_millis(60);
+
+pub enum Stream {
+    /// The handler has yet to run.
+    Deferred,
+    Watching {
+        /// What was to be sent before the wait began.
+        events: Vec<u8>,
+        watch: Watch,
+        slot: Option<Slot>,
+    },
+}
+
+impl<H: Host> Endpoint<'_, H> {
+    /// A stream that will wait, or the refusal if too many are waiting already.
+    pub(super) fn watch(
+        &self,
+        request: &Request<'_>,
+        head: Head,
+        events: Vec<u8>,
+        watch: Watch,
+        connection: Option<&dyn Connection>,
+    ) -> Response {
+        let error = match self.stream_cap.map(|cap| (cap, self.take_slot(cap))) {
+            None => {
+                return Response {
+                    head: head.streaming(),
+                    body: Body::Stream(Box::new(Stream::Watching { events, watch, slot: None })),
+                };
+            }
+            Some((_, Ok(slot @ Some(_)))) => {
+                return Response {
+                    head: head.streaming(),
+                    body: Body::Stream(Box::new(Stream::Watching { events, watch, slot })),
+                };
+            }
+            Some((cap, Ok(None))) => Error::too_many_streams(cap),
+            Some((_, Err(error))) => self.store_failed(&error),
+        };
+        match watch {
+            Watch::Answers(mut waiting) => {
+                waiting.fail(error.message.into());
+                self.post(request, head, connection, Some(waiting))
+            }
+            _ => {
+                let mut reply = Salvage::of(request.body).reply(&error);
+                reply.status = 503;
+                head.json(reply)
+            }
+        }
+    }
+
+    fn store_failed(&self, error: &io::Error) -> Error {
+        self.pipeline.conceal("A stream", *Fault::new(error.to_string()))
+    }
+
+    fn take_slot(&self, cap: usize) -> io::Result<Option<Slot>> {
+        if cap == 0 {
+            return Ok(None);
+        }
+        let (store, started) = (self.hub.store()?, Instant::now());
+        loop {
+            let slot = store.take_slot(cap)?;
+            if slot.is_some() || started.elapsed() > SLOT_PATIENCE {
+                return Ok(slot);
+            }
+            // Each holder then writes to its client, and lets go if that fails.
+            store.wake_inboxes();
+            std::thread::sleep(SLOT_PATIENCE / 6);
+        }
+    }
+
+    /// Writes the body of a response whose head has been sent.
+    pub fn run_stream(&self, request: &Request<'_>, mut stream: Stream, connection: &dyn Connection) {
+        loop {
+            let waiting = match stream {
+                Stream::Deferred => None,
+                Stream::Watching { events, mut watch, slot: _held } => {
+                    match (self.wait(request, &mut watch, events, connection), watch) {
+                        (Ok(Progress::Answered), Watch::Answers(waiting)) => Some(waiting),
+                        (Err(error), Watch::Answers(mut waiting)) => {
+                            waiting.fail(self.store_failed(&error).message.into());
+                            Some(waiting)
+                        }
+                        (Err(error), _) => {
+                            return self.pipeline.log(Level::Error, &format!("A stream ended early: {error}"), None);
+                        }
+                        (Ok(_), _) => return,
+                    }
+                }
+            };
+            match self.post(request, Head::default(), Some(connection), waiting).body {
+                Body::Bytes(rest) => {
+                    connection.write(&rest);
+                    return;
+                }
+                Body::Stream(next) => stream = *next,
+            }
+        }
+    }
+
+    fn wait(
+        &self,
+        request: &Request<'_>,
+        watch: &mut Watch,
+        mut out: Vec<u8>,
+        connection: &dyn Connection,
+    ) -> io::Result<Progress> {
+        let session = request.session();
+        let (session, store) = (session.as_ref().map(Session::id), self.hub.store()?);
+        let mut inbox = store.inbox()?;
+        let deadline =
+            matches!(watch, Watch::Answers(_)).then(|| Instant::now() + self.pipeline.config.limits.input_timeout);
+        let mut progress = watch.begin(self.hub, session, &mut out)?;
+        while progress == Progress::Waiting {
+            if !connection.write(if out.is_empty() { HEARTBEAT } else { &out }) || !store.is_current() {
+                return Ok(Progress::Cancelled);
+            }
+            out.clear();
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if wait::readable(
+                [Some(inbox.as_fd())],
+                Some(left.map_or(HEARTBEAT_INTERVAL, |left| left.min(HEARTBEAT_INTERVAL))),
+            )
+            .is_err()
+            {
+                self.pipeline.host.interrupted();
+            }
+            for event in Hub::events(&store, &mut inbox)? {
+                if progress == Progress::Waiting {
+                    progress = watch.on_event(self.hub, session, &event, &mut out)?;
+                }
+            }
+            if let Watch::Answers(waiting) = watch
+                && progress == Progress::Waiting
+                && deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            {
+                waiting.time_out();
+                progress = Progress::Answered;
+            }
+        }
+        let farewell = watch.farewell();
+        if !farewell.is_empty() {
+            connection.write(&farewell);
+        }
+        Ok(progress)
+    }
+}

@@ -1,0 +1,82 @@
+//! What an open stream is waiting for, and what it sends when that happens. It does no waiting itself.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use super::event;
+use crate::dispatch::Waiting;
+use crate::protocol::{Change, Subscription};
+use crate::transport::hub::{Event, Hub, call_digest};
+
+#[derive(Serialize, Deserialize)]
+pub enum Watch {
+    /// A handshake client's answers to a call's questions.
+    Answers(Box<Waiting>),
+    Subscription(Subscription),
+    /// A handshake client's GET stream.
+    Session,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Progress {
+    Waiting,
+    /// The call can go on.
+    Answered,
+    Cancelled,
+}
+
+impl Watch {
+    /// Appends the stream's first events to `out`. Events must be being received by now.
+    pub fn begin(&self, hub: Hub<'_>, session: Option<&str>, out: &mut Vec<u8>) -> io::Result<Progress> {
+        match self {
+            Watch::Answers(waiting) if session.is_some_and(|session| hub.is_cancelled(session, &waiting.call_id)) => {
+                return Ok(Progress::Cancelled);
+            }
+            Watch::Answers(waiting) => {
+                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(id))?;
+                out.extend(waiting.messages().flat_map(|request| event(request.as_bytes())));
+            }
+            Watch::Subscription(subscription) => out.extend(event(subscription.acknowledgement().as_bytes())),
+            Watch::Session => out.extend(super::peer::HEARTBEAT),
+        }
+        Ok(Progress::Waiting)
+    }
+
+    pub fn on_event(
+        &mut self,
+        hub: Hub<'_>,
+        session: Option<&str>,
+        happened: &Event,
+        out: &mut Vec<u8>,
+    ) -> io::Result<Progress> {
+        let notification = match (self, happened) {
+            (Watch::Answers(waiting), Event::Answered(id)) if waiting.unanswered_ids().any(|awaited| awaited == id) => {
+                hub.take_answer(id)?.map(|message| waiting.accept(id, &message));
+                return Ok(if waiting.is_over() { Progress::Answered } else { Progress::Waiting });
+            }
+            (Watch::Answers(waiting), Event::Cancelled(call))
+                if session.is_some_and(|session| call_digest(session, &waiting.call_id) == *call) =>
+            {
+                return Ok(Progress::Cancelled);
+            }
+            (Watch::Subscription(subscription), Event::Changed(change)) => subscription.notification(change),
+            (Watch::Session, Event::Changed(change @ Change::ResourceUpdated(uri))) => {
+                session.is_some_and(|session| hub.is_subscribed(session, uri)).then(|| change.notification(None))
+            }
+            (Watch::Session, Event::Changed(change)) => Some(change.notification(None)),
+            _ => None,
+        };
+        out.extend(notification.into_iter().flat_map(|json| event(json.as_bytes())));
+        Ok(Progress::Waiting)
+    }
+
+    /// The events that end the wait in good order.
+    pub fn farewell(&self) -> Vec<u8> {
+        match self {
+            Watch::Answers(waiting) => waiting.withdrawals().flat_map(|json| event(json.as_bytes())).collect(),
+            Watch::Subscription(subscription) => event(&subscription.closing()),
+            Watch::Session => Vec::new(),
+        }
+    }
+}

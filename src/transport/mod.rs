@@ -1,0 +1,19 @@
+//! The ways by which messages reach the pipeline.
+
+pub mod http;
+mod hub;
+pub mod process;
+pub mod stdio;
+mod wait;
+
+pub use hub::{Hub, HubState};
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// Runs `work`. If that unwinds, as it does when a handler ends the script, `last_words` runs first.
+fn or_else_crashed<T>(work: impl FnOnce() -> T, last_words: impl FnOnce()) -> T {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        last_words();
+        resume_unwind(payload)
+    })
+}

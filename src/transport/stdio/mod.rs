@@ -1,0 +1,189 @@
+//! Serves one client over standard input and output, a message to a line.
+//!
+//! PHP's thread reads, handles and writes, so a call crosses no thread. A [`watcher`] steps in only
+//! while a handler is slow. When a handler ends the script, the process answers that call and then
+//! replaces itself with a new run of the script, which takes the [`Link`] over.
+
+mod link;
+mod watcher;
+mod wire;
+
+use std::cell::RefCell;
+use std::io;
+use std::os::fd::AsFd;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use link::hand_over_if_crashed;
+use link::{Link, Parked, Shared};
+use wire::Line;
+
+use super::hub::Event;
+use super::{Hub, or_else_crashed, wait};
+use crate::dispatch::{Host, Incoming, Outcome, Peer, Pipeline, Reach, Signal, Waiting};
+use crate::protocol::{Error, Level, Session, Subscription};
+
+/// Serves until the input ends. `has_printed` says that the script has left text on standard output.
+pub fn serve<H: Host>(pipeline: &Pipeline<'_, H>, hub: Hub<'_>, has_printed: bool) -> io::Result<()> {
+    let link = Link::take_over(pipeline.config.limits, has_printed)?;
+    let session = RefCell::new(link.client.session.clone().map(|id| Rc::new(Session::from_id(id))));
+    let server = Server { pipeline, hub, shared: Shared::new(link), session, process: std::process::id() };
+    let watcher = watcher::start(server.shared.clone())?;
+    hub.state.local_changes.replace(Some(Vec::new()));
+    let served = or_else_crashed(|| server.run(), || server.on_crash());
+    hub.state.local_changes.replace(None);
+    drop(watcher);
+    // A client that has stopped reading has said all there is to say.
+    served.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+struct Server<'a, H> {
+    pipeline: &'a Pipeline<'a, H>,
+    hub: Hub<'a>,
+    shared: Arc<Shared>,
+    /// The link's session, parsed.
+    session: RefCell<Option<Rc<Session>>>,
+    process: u32,
+}
+
+impl<H: Host> Server<'_, H> {
+    fn run(&self) -> io::Result<()> {
+        let store = self.pipeline.config.subscriptions.then(|| self.hub.store()).transpose()?;
+        let mut inbox = store.as_ref().map(|store| store.inbox()).transpose()?;
+        let input = self.shared.lock().wire.input_handle();
+        loop {
+            while let Some((message, waiting)) = self.next_message()? {
+                self.handle(message, waiting);
+            }
+            let mut link = self.shared.lock();
+            if link.wire.has_ended() && link.client.parked.is_empty() {
+                return link.close();
+            }
+            link.wire.flush()?;
+            let timeout = link.client.time_to_next_deadline();
+            drop(link);
+
+            let Ok([has_input, has_events]) =
+                wait::readable([Some(input.as_fd()), inbox.as_ref().map(AsFd::as_fd)], timeout)
+            else {
+                self.pipeline.host.interrupted();
+                continue;
+            };
+            let mut link = self.shared.lock();
+            if let Some((store, inbox)) = store.as_ref().zip(inbox.as_mut()).filter(|_| has_events) {
+                for event in Hub::events(store, inbox)? {
+                    if let Event::Changed(change) = event {
+                        link.deliver(&change);
+                    }
+                }
+            }
+            if has_input {
+                link.wire.fill()?;
+            }
+        }
+    }
+
+    /// A waiting call that can go on, or else the next line that has arrived.
+    fn next_message(&self) -> io::Result<Option<(Arc<[u8]>, Option<Box<Waiting>>)>> {
+        let mut link = self.shared.lock();
+        for change in self.hub.state.local_changes.borrow_mut().iter_mut().flat_map(|changes| changes.drain(..)) {
+            link.deliver(&change);
+        }
+        link.wire.flush_if_full()?;
+        let next = loop {
+            if let Some(Parked { message, waiting, .. }) = link.take_resumable() {
+                break (message.into_bytes().into(), Some(waiting));
+            }
+            match link.wire.next_line()? {
+                Some(Line::Message(message)) if link.is_cancelled(&message) => {}
+                Some(Line::Message(message)) => break (message, None),
+                Some(Line::TooLarge(salvage)) => {
+                    link.wire.send(&salvage.reply(&Error::too_large(self.pipeline.config.limits.message_bytes)).json)
+                }
+                None if link.wire.has_ended() && !link.client.parked.is_empty() => {
+                    link.client.fail_parked("The client closed its connection before it answered.")
+                }
+                None => return Ok(None),
+            }
+        };
+        self.shared.begin(&mut link, next.0.clone());
+        Ok(Some(next))
+    }
+
+    fn handle(&self, message: Arc<[u8]>, waiting: Option<Box<Waiting>>) {
+        let session = self.session.borrow().clone();
+        let outcome = self
+            .pipeline
+            .handle(Incoming { body: &message, headers: None, session: session.as_deref(), peer: self }, waiting);
+        let mut link = self.shared.lock();
+        link.running = None;
+        match outcome {
+            _ if link.is_cancelled(&message) => {}
+            Outcome::Accepted | Outcome::NeedsStream => {}
+            Outcome::Reply(reply) => link.wire.send(&reply.json),
+            Outcome::Waiting(waiting) => link.park(&message, waiting),
+            Outcome::Listening(subscription) => link.subscribe(&message, subscription),
+        }
+    }
+
+    fn on_crash(&self) {
+        // A child that a handler forked has a copy of all this, and no say in it.
+        if std::process::id() == self.process {
+            self.shared.crash();
+        }
+    }
+}
+
+impl<H: Host> Peer for Server<'_, H> {
+    fn reach(&self) -> Reach {
+        Reach::Live
+    }
+
+    fn relays_changes(&self) -> bool {
+        true
+    }
+
+    fn signal(&self, signal: Signal<'_>) -> io::Result<()> {
+        let mut link = self.shared.lock();
+        match signal {
+            Signal::Initialized(session) => {
+                link.client.session = Some(session.id().to_owned());
+                self.session.replace(Some(Rc::new(session)));
+            }
+            Signal::Cancelled(id) => link.cancel(id),
+            Signal::Answered { id, message } => {
+                _ = link.client.parked.iter_mut().any(|parked| parked.waiting.accept(id, message.as_bytes()))
+            }
+            Signal::LogLevel(level) => link.client.log_level = level,
+            Signal::Subscription { is_wanted: true, .. } if link.client.subscribed.len() >= Subscription::MOST_URIS => {
+                return Err(io::Error::other(format!(
+                    "a client may subscribe to at most {} resources",
+                    Subscription::MOST_URIS
+                )));
+            }
+            Signal::Subscription { uri, is_wanted: true } => _ = link.client.subscribed.insert(uri.to_owned()),
+            Signal::Subscription { uri, is_wanted: false } => _ = link.client.subscribed.remove(uri),
+        }
+        Ok(())
+    }
+
+    fn notify(&self, json: &str) {
+        if std::process::id() != self.process {
+            return;
+        }
+        let mut link = self.shared.lock();
+        if !link.is_running_cancelled() {
+            link.wire.send(json.as_bytes());
+            // A failure shows again when the reply is written.
+            let _ = link.wire.flush();
+        }
+    }
+
+    fn is_cancelled(&self, _: &dyn Fn() -> Option<String>) -> bool {
+        std::process::id() == self.process && self.shared.lock().is_running_cancelled()
+    }
+
+    fn log_level(&self) -> Level {
+        self.shared.lock().client.log_level
+    }
+}

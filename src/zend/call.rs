@@ -1,0 +1,159 @@
+//! Calling PHP code.
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+use std::ptr::null_mut;
+
+use super::object::find_function;
+use super::{Obj, Owned, Thrown, Zv, class, executor, ffi, guard, throw};
+
+/// Calls from us that may be nested in each other. Each takes native stack, which PHP 8.2 does not guard.
+const DEEPEST: usize = 128;
+
+thread_local! {
+    /// Counts those in suspended fibers too, so it only says when to look closer.
+    static UNFINISHED: Cell<usize> = const { Cell::new(0) };
+}
+
+#[inline]
+fn call(
+    function: *mut ffi::zend_function,
+    this: *mut ffi::zend_object,
+    scope: *mut ffi::zend_class_entry,
+    arguments: &[Owned],
+) -> Result<Owned, Thrown> {
+    struct Counted<'a>(&'a Cell<usize>);
+    impl Drop for Counted<'_> {
+        fn drop(&mut self) {
+            self.0.set(self.0.get() - 1);
+        }
+    }
+    UNFINISHED.with(|unfinished| {
+        if unfinished.get() >= DEEPEST && native_frames() > DEEPEST {
+            return Err(throw(
+                "Error",
+                format!("Calls through roxy are nested more than {DEEPEST} deep: is a handler calling itself?"),
+            ));
+        }
+        unfinished.set(unfinished.get() + 1);
+        let _counted = Counted(unfinished);
+        // SAFETY: callers keep the function and object alive. The engine copies the arguments, and leaves
+        // a counted result or none.
+        let result = guard(|| unsafe {
+            Owned::filled_by(|result| {
+                ffi::zend_call_known_function(
+                    function,
+                    this,
+                    scope,
+                    result,
+                    arguments.len() as u32,
+                    arguments.as_ptr().cast_mut().cast(),
+                    null_mut(),
+                )
+            })
+        });
+        Thrown::check().map(|()| result)
+    })
+}
+
+#[cold]
+fn native_frames() -> usize {
+    // SAFETY: the frames of the running stack, and their functions, are alive.
+    unsafe {
+        let frames = std::iter::successors((*executor()).current_execute_data.as_ref(), |frame| {
+            frame.prev_execute_data.as_ref()
+        });
+        frames
+            .filter(|frame| {
+                frame.func.as_ref().is_some_and(|function| u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION)
+            })
+            .count()
+    }
+}
+
+/// Calls a closure or an invokable object.
+#[inline]
+pub fn call_closure(closure: &Owned, arguments: &[Owned]) -> Result<Owned, Thrown> {
+    let (mut scope, mut function, mut this) = (null_mut(), null_mut(), null_mut());
+    // SAFETY: what `get_closure` gives lives as long as the object, which the caller holds.
+    let is_callable = closure.as_object().is_some_and(|object| unsafe {
+        (*(*object.as_ptr()).handlers)
+            .get_closure
+            .is_some_and(|get| get(object.as_ptr(), &mut scope, &mut function, &mut this, false) == 0)
+    });
+    if !is_callable {
+        return Err(throw("TypeError", format!("A value of type {} is not callable", closure.type_name())));
+    }
+    call(function, this, scope, arguments)
+}
+
+#[inline]
+pub fn call_method(object: Obj<'_>, lowercase_name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {
+    let missing = || throw("Error", format!("Call to undefined method {}::{lowercase_name}()", object.class_name()));
+    call(
+        object.method(lowercase_name).ok_or_else(missing)?,
+        object.as_ptr(),
+        std::ptr::from_ref(object.entry()).cast_mut(),
+        arguments,
+    )
+}
+
+pub fn call_function(lowercase_name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {
+    // SAFETY: reads a global of this thread's.
+    let function = find_function(unsafe { (*executor()).function_table }, lowercase_name);
+    call(
+        function.ok_or_else(|| {
+            throw("Error", format!("roxy needs the function {lowercase_name}(), which is disabled or missing"))
+        })?,
+        null_mut(),
+        null_mut(),
+        arguments,
+    )
+}
+
+/// A callable as a closure, which stays callable outside the scope that it was given in.
+#[inline]
+pub fn to_closure(callable: Owned) -> Result<Owned, Thrown> {
+    if class::is_closure(&callable) {
+        return Ok(callable);
+    }
+    let scope = class::built_in("Closure");
+    // SAFETY: a built-in class lives forever.
+    let function = find_function(unsafe { &raw const (*scope).function_table }, "fromcallable");
+    call(function.expect("Closure has fromCallable()"), null_mut(), scope, &[callable])
+}
+
+/// Visits the values of an array or a Traversable. Says whether it reached the end.
+pub fn for_each(
+    iterable: &Zv,
+    mut visit: impl FnMut(Owned) -> Result<ControlFlow<()>, Thrown>,
+) -> Result<bool, Thrown> {
+    let mut iterable = iterable.to_owned();
+    while let Some(aggregate) = iterable.as_object().filter(|object| object.is_named("IteratorAggregate")) {
+        iterable = call_method(aggregate, "getiterator", &[])?;
+    }
+    if let Some(array) = iterable.as_array() {
+        for value in array.values() {
+            if visit(value.to_owned())?.is_break() {
+                return Ok(false);
+            }
+        }
+        return Ok(true);
+    }
+    let iterator = iterable.as_object().filter(|object| object.is_named("Iterator"));
+    let iterator = iterator
+        .ok_or_else(|| throw("TypeError", format!("Expected an iterable, but got {}", iterable.type_name())))?;
+    call_method(iterator, "rewind", &[])?;
+    while call_method(iterator, "valid", &[])?.is_true() {
+        if visit(call_method(iterator, "current", &[])?)?.is_break() {
+            return Ok(false);
+        }
+        call_method(iterator, "next", &[])?;
+    }
+    Ok(true)
+}
+
+/// Lets `pcntl_async_signals()` handlers run, which the engine does after any call to a function.
+pub fn run_signal_handlers() -> Result<(), Thrown> {
+    call_function("zend_version", &[]).map(drop)
+}

@@ -1,0 +1,75 @@
+//! Throwing and catching PHP exceptions.
+
+use super::{Obj, Owned, class, executor, ffi, guard};
+
+/// An exception is pending. Return this to PHP, or [`Thrown::catch`] it.
+#[must_use]
+pub struct Thrown(());
+
+/// Throws a new exception of a class that is built in, or ours.
+#[cold]
+pub fn throw(class_name: &str, message: impl AsRef<str>) -> Thrown {
+    let message = std::ffi::CString::new(message.as_ref().replace('\0', "\\0")).expect("NULs are replaced");
+    // SAFETY: the engine copies the message.
+    guard(|| unsafe { ffi::zend_throw_exception(class::built_in(class_name), message.as_ptr(), 0) });
+    Thrown(())
+}
+
+impl Thrown {
+    /// Fails if an exception is pending.
+    #[inline(always)]
+    pub fn check() -> Result<(), Thrown> {
+        // SAFETY: reads a global of this thread's.
+        if unsafe { (*executor()).exception.is_null() } { Ok(()) } else { Err(Thrown(())) }
+    }
+
+    #[cold]
+    pub fn catch(self) -> Exception {
+        // SAFETY: the guard unwinds rather than take `exit`'s pseudo-exception. The pending exception's
+        // count passes to us.
+        guard(|| unsafe {
+            let pending = std::ptr::replace(&raw mut (*executor()).exception, std::ptr::null_mut());
+            assert!(!pending.is_null(), "an exception was pending");
+            Exception(Owned::from_raw(ffi::IS_OBJECT_EX, pending))
+        })
+    }
+}
+
+pub struct Exception(Owned);
+
+impl Exception {
+    pub fn object(&self) -> Obj<'_> {
+        self.0.as_object().expect("an exception is an object")
+    }
+
+    fn property(&self, name: &str) -> Owned {
+        // SAFETY: the object is a Throwable.
+        self.object().property(unsafe { ffi::zend_get_exception_base(self.object().as_ptr()) }, name)
+    }
+
+    pub fn message(&self) -> String {
+        self.property("message").text().unwrap_or_default()
+    }
+
+    pub fn code(&self) -> i64 {
+        self.property("code").as_int().unwrap_or(0)
+    }
+
+    /// The class, the message and the place.
+    pub fn summary(&self) -> String {
+        let (file, line) =
+            (self.property("file").text().unwrap_or_default(), self.property("line").as_int().unwrap_or(0));
+        format!("{}: {} in {file}:{line}", self.object().class_name(), self.message())
+    }
+
+    pub fn previous(&self) -> Option<Exception> {
+        let previous = self.property("previous");
+        previous.as_object().is_some_and(|object| object.is_named("Throwable")).then(|| Exception(previous.clone()))
+    }
+
+    pub fn rethrow(self) -> Thrown {
+        // SAFETY: the engine takes over our count.
+        guard(|| unsafe { ffi::zend_throw_exception_object(self.0.into_raw().as_ptr()) });
+        Thrown(())
+    }
+}

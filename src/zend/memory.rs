@@ -1,0 +1,42 @@
+//! The request's heap, and what is left of `memory_limit`.
+
+use super::ffi;
+
+/// The engine grows its heap in chunks of this size, and a handler needs some room too.
+const HEADROOM: usize = 2 << 20;
+
+/// Less than this is not worth a check.
+const SMALL: usize = 64 << 10;
+
+/// Bails out if the limit is reached.
+#[inline(always)]
+pub(super) fn allocate(size: usize) -> *mut u8 {
+    // SAFETY: only called while a request is running.
+    #[cfg(not(php_debug))]
+    return unsafe { ffi::_emalloc(size).cast() };
+    // SAFETY: likewise.
+    #[cfg(php_debug)]
+    return unsafe { ffi::_emalloc(size, c"roxy".as_ptr(), 0, std::ptr::null(), 0).cast() };
+}
+
+pub(super) fn limit() -> Option<usize> {
+    // SAFETY: reads a setting of this thread's.
+    usize::try_from(unsafe { (*ffi::ext_php_rs_process_globals()).memory_limit }).ok()
+}
+
+/// Whether `bytes` more can be allocated without a fatal error.
+#[inline]
+pub fn has_room_for(bytes: usize) -> bool {
+    // SAFETY: reads counters of this thread's heap. Large blocks need fresh memory; small ones reuse it.
+    bytes < SMALL || limit().is_none_or(|limit| unsafe { ffi::zend_memory_usage(false) } + bytes + HEADROOM <= limit)
+}
+
+/// Makes room for sending an error, after the limit has been hit.
+pub(super) fn allow_overdraft() {
+    // SAFETY: the engine restores the configured limit when the request ends.
+    unsafe {
+        if limit().is_some() {
+            ffi::zend_set_memory_limit(ffi::zend_memory_usage(true) + 2 * HEADROOM);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The Zend engine, wrapped safely. All `unsafe` that touches the engine is in here.
+//!
+//! A borrowed [`Zv`] stays valid while PHP code runs only if nothing can change it: an argument, a
+//! readonly property, or an element of an array that is held. Anything else is copied to an [`Owned`].
+
+#![allow(unsafe_code)]
+
+mod array;
+mod call;
+mod capture;
+mod class;
+mod decode;
+mod encode;
+mod exception;
+mod frame;
+mod halt;
+mod lend;
+mod memory;
+mod module;
+mod native;
+mod object;
+pub mod sapi;
+mod signature;
+mod value;
+
+pub use array::{Arr, Key};
+pub use call::{call_closure, call_function, call_method, for_each, run_signal_handlers, to_closure};
+pub use capture::{capture_output, without_capture};
+pub use class::{Class, Method, Property};
+pub use decode::{decode, fits_in_memory};
+pub use exception::{Exception, Thrown, throw};
+pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};
+pub use halt::{abandon, guard, is_halting};
+pub use lend::{borrow, lend};
+pub use memory::has_room_for;
+pub use object::Obj;
+pub use signature::{Initial, Param, Signature, Type};
+pub use value::{Owned, View, Zv};
+
+use ext_php_rs::ffi;
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("roxy needs a 64-bit PHP");
+
+/// The executor's globals for this thread.
+#[inline(always)]
+fn executor() -> *mut ffi::zend_executor_globals {
+    #[cfg(not(php_zts))]
+    return &raw mut ffi::executor_globals;
+    #[cfg(php_zts)]
+    // SAFETY: only called on a thread that is running PHP.
+    return unsafe { ffi::ext_php_rs_executor_globals() };
+}
+
+/// Declares a native method: its [`Signature`], and a `fn(&Frame) -> Result<Owned, Thrown>`.
+macro_rules! method {
+    ($signature:expr, $body:expr $(,)?) => {{
+        const SIGNATURE: $crate::zend::Signature = $signature;
+        extern "C" fn entry(frame: $crate::zend::RawFrame, result: $crate::zend::RawReturn) {
+            $crate::zend::enter(frame, result, &SIGNATURE, $body)
+        }
+        $crate::zend::Method { signature: SIGNATURE, entry: Some(entry) }
+    }};
+}
+pub(crate) use method;
