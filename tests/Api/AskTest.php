@@ -244,7 +244,7 @@ final class AskTest extends ApiTestCase
             [Route::HandshakeRaw, self::form(), 'handleHttp'],
             [Route::March2025, self::form(), 'elicitation'],
             [Route::June2025, $url, 'url'],
-            [Route::EnvelopeRaw, Result::roots(), 'proxy'],
+            [Route::EnvelopeRaw, Result::roots(), 'roots'],
         ];
 
         foreach ($cases as [$route, $ask, $word]) {
@@ -259,6 +259,16 @@ final class AskTest extends ApiTestCase
             ->serve(static fn() => Result::roots(NAN))
             ->callTool()
             ->internalError();
+    }
+
+    public function testOneKeyCannotBeAskedTwiceInARound(): void
+    {
+        $this
+            ->serve(static fn() => Result::ask([Result::roots(key: 'same'), Result::roots(key: 'same')]))
+            ->callTool()
+            ->internalError();
+
+        self::assertMentions($this->log->text(), 'same');
     }
 
     private static function form(): Result

@@ -64,6 +64,7 @@ final class ReentryTest extends ApiTestCase
                 \Fiber::suspend() . " {$arguments['n']} {$context->header('X-User')}"
             ),
         )->server;
+        $level = ob_get_level();
         $fibers = [];
         foreach (['ada', 'bob', 'cy'] as $n => $user) {
             $client = new Client($server, Route::Http);
@@ -71,7 +72,6 @@ final class ReentryTest extends ApiTestCase
             $fibers[$n] = new \Fiber(static fn() => $client->callTool('tool', ['n' => $n])->text());
             $fibers[$n]->start();
         }
-        $level = ob_get_level();
         foreach ([1, 0, 2] as $n) {
             $fibers[$n]->resume('resumed');
         }

@@ -35,7 +35,7 @@ final class ResourceTest extends ApiTestCase
                 new EmbeddedResource('app://doc/1', 'a', mimeType: 'text/plain'),
                 [['uri' => 'app://doc/1', 'mimeType' => 'text/plain', 'text' => 'a']],
             ],
-            'nothing' => [null, []],
+            'nothing' => [null, [[...$at, 'text' => '']]],
         ]);
     }
 

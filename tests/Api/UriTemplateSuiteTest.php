@@ -11,6 +11,9 @@ use Petstack\Roxy\Tests\Support\TestData;
 /** The RFC 6570 test cases, read backwards: an expansion must give back its variables. */
 final class UriTemplateSuiteTest extends ApiTestCase
 {
+    /** Adjacent values, a value that is the whole of an empty expression, and a gap before an unnamed value. */
+    private const AMBIGUOUS = '/}{[+\w]|{[+]?(empty|undef)}|{[+#.\/]?undef,/';
+
     /**
      * @testWith ["spec-examples.json"]
      *           ["spec-examples-by-section.json"]
@@ -22,7 +25,7 @@ final class UriTemplateSuiteTest extends ApiTestCase
         foreach (TestData::json("uri-templates/{$file}") as $group) {
             foreach ($group['testcases'] as [$template, $expansions]) {
                 $variables = self::variablesOf($template, $group['variables']);
-                if ($variables === null) {
+                if ($variables === null || preg_match(self::AMBIGUOUS, $template) === 1) {
                     continue;
                 }
                 foreach ((array) $expansions as $uri) {

@@ -23,7 +23,7 @@ final class Reply
     /** @param (\Closure(array): mixed)|null $onEvent Gets each message of a stream; false hangs up. */
     public static function read(HttpResponse $response, ?\Closure $onEvent = null): self
     {
-        if ($response->body !== null) {
+        if (!str_starts_with($response->headers['content-type'] ?? '', 'text/event-stream')) {
             return new self($response->body, $response);
         }
         $stream = new EventStream($onEvent);
