@@ -30,8 +30,9 @@ final class EventStreamBody implements StreamInterface
     #[\Override]
     public function read($length): string
     {
-        if ($this->unread === '' && $this->position > 0) {
-            self::sendEmittedOutput();
+        // Under the CLI, output is not the response.
+        if (PHP_SAPI !== 'cli') {
+            $this->sendEmittedOutput();
         }
 
         return $this->take($length);
@@ -153,15 +154,19 @@ final class EventStreamBody implements StreamInterface
     }
 
     /** Emitters echo what they read without flushing it, and the next event may be minutes away. */
-    private static function sendEmittedOutput(): void
+    private function sendEmittedOutput(): void
     {
-        // With nothing echoed the reader is no emitter, and flushing would send headers too early.
-        if (PHP_SAPI === 'cli' || !headers_sent() && (int) ob_get_length() === 0) {
-            return;
-        }
-        while (ob_get_level() > 0 && (ob_get_status()['flags'] & PHP_OUTPUT_HANDLER_REMOVABLE) !== 0) {
+        // Only before the handler starts: from then on, the top buffer is the one that catches what it prints.
+        while (
+            $this->position === 0
+            && ob_get_level() > 0
+            && (ob_get_status()['flags'] & PHP_OUTPUT_HANDLER_REMOVABLE) !== 0
+        ) {
             ob_end_flush();
         }
-        flush();
+        // If nothing has been echoed, flushing would send the headers too early.
+        if (headers_sent()) {
+            flush();
+        }
     }
 }
