@@ -26,9 +26,7 @@ final class FatalErrorTest extends TestCase
         $client = new Client($entry->start(ini: [...self::INI, 'display_errors' => '1']), Era::Stateless);
 
         self::assertSame(-32603, $client->call($tool)->reply()['error']['code']);
-        if ($entry !== EntryPoint::Stdio) {
-            self::assertSame('next', $client->call('echo', ['text' => 'next'])->text());
-        }
+        self::assertSame('next', $client->call('echo', ['text' => 'next'])->text());
     }
 
     public static function faultsUnderRun(): array
@@ -37,15 +35,15 @@ final class FatalErrorTest extends TestCase
     }
 
     /** @dataProvider quickFaults */
-    public function testOnStdioTheProcessThenEnds(string $tool): void
+    public function testOnStdioTheSessionAndPendingRequestsSurvive(string $tool): void
     {
-        $server = EntryPoint::Stdio->start(ini: self::INI);
-        (new Client($server, Era::Handshake))
-            ->call($tool)
-            ->reply();
+        $client = new Client(EntryPoint::Stdio->start(ini: self::INI), Era::Handshake);
+        $fatal = $client->call($tool);
+        $pending = $client->call('greet');
 
-        self::assertNull($server->next());
-        self::assertSame(self::EXIT_CODES[$tool], $server->process->exitCode());
+        self::assertSame(-32603, $fatal->reply()['error']['code']);
+        // Only a server that remembers the handshake knows that this client can be asked.
+        self::assertSame('elicitation/create', $pending->next()['method']);
     }
 
     /** @dataProvider quickFaults */
