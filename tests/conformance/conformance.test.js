@@ -20,12 +20,11 @@ for (const [revision, count] of Object.entries(scenarioCounts)) {
       .map((folder) => ({ folder, name: folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '') }))
       .filter(({ name }) => !name.startsWith('tasks-'));
     for (const { folder, name } of scenarios) {
-      await t.test(name, (scenario) => {
+      await t.test(name, () => {
         const checks = JSON.parse(readFileSync(`${output}/${folder}/checks.json`, 'utf8'));
-        const having = (status) =>
-          checks.filter((check) => check.status === status).map((check) => `${check.id}: ${check.errorMessage ?? check.description}`);
-        having('WARNING').forEach((warning) => scenario.diagnostic(`warning: ${warning}`));
-        assert.deepEqual(having('FAILURE'), []);
+        // A warning is a SHOULD of the specification that is not met.
+        const faults = checks.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');
+        assert.deepEqual(faults.map((check) => `${check.id}: ${check.errorMessage ?? check.description}`), []);
         assert.notEqual(checks.length, 0);
       });
     }

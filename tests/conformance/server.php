@@ -6,8 +6,10 @@ declare(strict_types=1);
 
 use Petstack\Roxy\Server;
 
-$server = new Server(name: 'roxy-conformance', subscriptions: true);
+// The suite leaves earlier subscriptions open while it tests the next, which takes more than two streams.
+$server = new Server(name: 'roxy-conformance', subscriptions: true, maxStreams: 4);
 foreach (['tools', 'schemas', 'asking', 'resources', 'prompts'] as $part) {
-    require __DIR__ . ("/definitions/{$part}.php")($server);
+    $define = require __DIR__ . "/definitions/{$part}.php";
+    $define($server);
 }
 $server->run();
