@@ -10,6 +10,7 @@ final class HttpRequest
     /** @param array<string, string|list<string|null>> $headers Names in any case; include Host. */
     public function __construct(
         public readonly string $method,
+        #[\SensitiveParameter]
         public readonly array $headers = [],
         public readonly string $body = '',
     ) {}

@@ -70,6 +70,9 @@ final class Server
         int|float|null $callTimeout = 300,
     ) {}
 
+    /** A clone starts with the same definitions, and changes apart from its original. */
+    public function __clone(): void {}
+
     /**
      * Registers a tool. See Tool for the parameters.
      *
@@ -281,6 +284,37 @@ final class Server
      * input ends. With a custom Transport, answers one message from it.
      */
     public function run(): void {}
+
+    /**
+     * Serves HTTP at /mcp until SIGTERM or SIGINT, with a pool of workers that each run this script again.
+     * In a worker it never returns. SIGHUP replaces the workers without dropping a request.
+     *
+     * @param string $address host:port, or unix:/path/to/socket. Port 0 picks a free one.
+     * @param int|null $workers Default: one for each core, and at least two.
+     * @param bool $public True allows an address other than loopback with no authentication.
+     * @param bool|list<string> $watch Reloads when a file changes: true for the files that the script has
+     *        loaded, or the directories to watch as well. For development.
+     * @param int $maxInFlight Requests that are running or waiting for a worker. More get 503.
+     * @param int|null $maxRequests A worker is replaced after this many.
+     * @param int|null $maxMemoryBytes A worker is replaced once PHP uses this much. Default: 80% of memory_limit.
+     * @param int|float $readTimeout Seconds that a client has to send its headers, and again its body.
+     * @param int|float $idleTimeout Seconds that a connection may go unused, or its client not read.
+     * @param int|float $drainTimeout Seconds that running calls have to finish at shutdown.
+     *
+     * @throws \RuntimeException If the address cannot be bound, or a worker fails to start.
+     */
+    public function listen(
+        string $address = '127.0.0.1:8080',
+        ?int $workers = null,
+        bool $public = false,
+        bool|array $watch = false,
+        int $maxInFlight = 1024,
+        ?int $maxRequests = null,
+        ?int $maxMemoryBytes = null,
+        int|float $readTimeout = 30,
+        int|float $idleTimeout = 120,
+        int|float $drainTimeout = 30,
+    ): void {}
 
     /**
      * Answers one message; a notification gets ''. It sees no headers, so put authentication or an

@@ -9,8 +9,8 @@ use super::server::{self, Server};
 use super::{http_request, roxy};
 use crate::transport::http::{Body, Connection, Endpoint, Head, Request, Response, Stream};
 use crate::zend::{
-    Class, Exception, Frame, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, call_closure, is_halting,
-    method, sapi, to_closure, without_capture,
+    Class, Exception, Frame, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, View, call_closure,
+    is_halting, method, sapi, to_closure, without_capture,
 };
 
 pub const NAME: &str = roxy!("HttpResponse");
@@ -90,7 +90,8 @@ fn write_body(response: Obj<'_>, write: Option<Owned>) -> Result<Owned, Thrown> 
         .and_then(|stream| stream.take())
         .zip(response.slot(SERVER).as_object());
     let (stream, server) = stream.ok_or_else(|| misuse("An event stream can be written only once."))?;
-    let (server, sink) = (Server::of(server)?, Sink { write, failure: RefCell::default() });
+    let (server, sink) =
+        (Server::of(server)?, Sink { write, is_closed: Cell::new(false), failure: RefCell::default() });
     http_request::with(response.slot(REQUEST), |request| {
         with_endpoint(&server, |endpoint| endpoint.run_stream(request, *stream, &sink))
     })?;
@@ -100,6 +101,7 @@ fn write_body(response: Obj<'_>, write: Option<Owned>) -> Result<Owned, Thrown> 
 /// Where a stream goes once somebody else has sent its head.
 struct Sink {
     write: Option<Owned>,
+    is_closed: Cell<bool>,
     /// What `write` threw. It counts as a closed connection until the stream has ended.
     failure: RefCell<Option<Exception>>,
 }
@@ -113,13 +115,13 @@ impl Connection for Sink {
 
     fn write(&self, bytes: &[u8]) -> bool {
         let Some(write) = &self.write else { return sapi::write_now(bytes) };
-        if is_halting() || self.failure.borrow().is_some() {
+        if is_halting() || self.is_closed.get() {
             return false;
         }
-        match without_capture(|| call_closure(write, &[Owned::string(bytes)])) {
-            Ok(answer) => !matches!(answer.view(), crate::zend::View::Bool(false)),
-            Err(thrown) => self.failure.replace(Some(thrown.catch())).is_some(),
-        }
+        let answer = without_capture(|| call_closure(write, &[Owned::string(bytes)]));
+        let answer = answer.map_err(|thrown| self.failure.replace(Some(thrown.catch())));
+        self.is_closed.set(!answer.is_ok_and(|answer| !matches!(answer.view(), View::Bool(false))));
+        !self.is_closed.get()
     }
 
     fn finish(&self, _: &Head, body: &[u8]) {

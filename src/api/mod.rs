@@ -10,6 +10,7 @@ mod exception;
 mod host;
 mod http_request;
 mod http_response;
+mod listen;
 mod log;
 mod options;
 mod prompt;

@@ -104,6 +104,15 @@ impl<'a> Registry<'a> {
         )))
     }
 
+    /// A registry with the same definitions, which changes apart from this one.
+    pub fn copy(self) -> Owned {
+        let copy = CLASS.with([]);
+        for (slot, table) in (0..=PROVIDERS).filter_map(|slot| Some((slot, self.0.slot(slot).present()?))) {
+            copy.as_object().map(|copy| copy.update(slot, |empty| *empty = table.to_owned()));
+        }
+        copy
+    }
+
     pub fn remove(self, kind: Kind, key: &[u8]) -> Option<Owned> {
         self.0.update(kind as usize, |table| table.remove(key))
     }

@@ -8,7 +8,7 @@ use crate::json::{Document, Writer};
 use crate::protocol::{Address, Content, Dialect, Encode, Error, Expect, Fault, Question, reply};
 use crate::zend::{
     Arr, Class, Frame, Initial, Key, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, View, Zv, decode,
-    method,
+    method, throw,
 };
 
 const NAME: &str = roxy!("Result");
@@ -55,7 +55,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         Method::NO_CONSTRUCTOR,
         method!(factory("text", &[TEXT]), |frame| Ok(CLASS.with([frame.arg(0)]))),
         method!(factory("content", &[Param::new("content", content::TYPE).variadic()]), |frame| of_blocks(
-            frame.passed().iter()
+            frame.variadic()
         )),
         method!(factory("blob", &[Param::new("data", Type::STRING), MIME_TYPE]), |frame| Ok(
             CLASS.with([Owned::list([content::blob(frame.args())])])
@@ -102,7 +102,13 @@ fn with_slots<const N: usize>(values: [(usize, Owned); N]) -> Owned {
 }
 
 fn of_blocks<'a>(blocks: impl Iterator<Item = &'a Zv>) -> Result<Owned, Thrown> {
-    let blocks: Result<Vec<_>, _> = blocks.map(|block| content::native(block.to_owned())).collect();
+    let blocks: Result<Vec<_>, _> = blocks
+        .map(Zv::to_owned)
+        .map(|block| match content::is_content(&block) {
+            true => content::native(block),
+            false => Err(throw("TypeError", format!("A block must be a Content, not {}", block.type_name()))),
+        })
+        .collect();
     Ok(CLASS.with([Owned::list(blocks?)]))
 }
 
@@ -181,7 +187,7 @@ fn sample(frame: &Frame<'_>) -> Result<Owned, Thrown> {
 
 fn ask(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let [asks, context] = frame.args();
-    let mut questions = Owned::empty_array();
+    let (mut questions, mut keys) = (Owned::empty_array(), std::collections::HashSet::new());
     for (name, ask) in asks.as_array().into_iter().flat_map(Arr::iter) {
         let ask = ask.to_owned();
         let ask = ask.as_object().filter(|ask| ask.is_exactly(&CLASS) && ask.slot(CONTEXT).present().is_none());
@@ -195,6 +201,9 @@ fn ask(frame: &Frame<'_>) -> Result<Owned, Thrown> {
             let mut parts: Vec<_> = question.as_array().into_iter().flat_map(Arr::values).map(Zv::to_owned).collect();
             if let (Key::Str(name), Some(key)) = (name, parts.first_mut()) {
                 *key = Owned::string(name);
+            }
+            if let Some(key) = parts.first().and_then(|key| key.text()).filter(|key| !keys.insert(key.clone())) {
+                return Err(invalid(format!("Two asks have the key \"{key}\": give each its own.")));
             }
             questions.push(Owned::list(parts));
         }

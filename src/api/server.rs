@@ -11,14 +11,14 @@ use super::host::PhpHost;
 use super::options::{self, option};
 use super::registry::{self, Registry};
 use super::{
-    custom_method, http_request, http_response, prompt, provider, resource, resource_template, roxy, serve, tool,
-    transport,
+    custom_method, http_request, http_response, listen, prompt, provider, resource, resource_template, roxy, serve,
+    tool, transport,
 };
 use crate::catalog::Contract;
 use crate::dispatch::Config;
 use crate::protocol::{Change, Kind, Level};
 use crate::transport::{Hub, HubState};
-use crate::zend::{Class, Frame, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method, throw};
+use crate::zend::{Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method, throw};
 
 pub const NAME: &str = roxy!("Server");
 
@@ -39,12 +39,17 @@ pub static CLASS: Class = Class::sealed(NAME)
     .not_serializable()
     .properties(&[
         Property::private("state", Type::MIXED),
-        Property::private("registry", Type::class(registry::NAME)),
+        Property::variable("registry", Type::class(registry::NAME).or_null(), Initial::Null),
         Property::private("transport", transport::TYPE.or_null()),
         Property::private("logger", options::LOGGER.or_null()),
     ])
     .methods(&[
         method!(Signature::constructor(options::PARAMS), construct),
+        method!(Signature::new("__clone", &[], Type::VOID), |frame| {
+            let copy = Server::of(frame.this())?.registry().copy();
+            frame.this().update(REGISTRY, |slot| std::mem::replace(slot, copy));
+            Ok(Owned::NULL)
+        }),
         method!(fluent("tool", &tool::params(HANDLER)), |frame| define(frame, &tool::FAMILY, &tool::CLASS)),
         method!(fluent("lazyTool", &tool::params(FACTORY)), |frame| define(frame, &tool::FAMILY, &tool::LAZY)),
         method!(fluent("resource", &resource::params(HANDLER)), |frame| define(
@@ -92,18 +97,18 @@ pub static CLASS: Class = Class::sealed(NAME)
             notify(frame, Change::ResourceUpdated(frame.arg(0).text().unwrap_or_default()))
         }),
         method!(Signature::new("run", &[], Type::VOID), serve::run),
+        method!(Signature::new("listen", listen::PARAMS, Type::VOID), listen::listen),
         method!(Signature::new("handleRaw", &[Param::new("json", Type::STRING)], Type::STRING), serve::handle_raw),
         method!(
             Signature::new("handleHttp", &object("request", http_request::NAME), Type::class(http_response::NAME)),
             serve::handle_http
         ),
-        method!(Signature::new("registry", &[], Type::class(registry::NAME)), |frame| Ok(Server::of(frame.this())?
-            .registry
-            .0
-            .to_owned())),
+        method!(Signature::new("registry", &[], Type::class(registry::NAME)), |frame| Ok(
+            Server::of(frame.this())?.registry
+        )),
     ]);
 
-/// The part of a server that is not PHP values. Clones of a server share it, as they share the registry.
+/// The part of a server that is not PHP values. Clones of a server share it.
 pub struct State {
     pub config: Config,
     pub hub: HubState,
@@ -117,15 +122,20 @@ pub struct State {
 pub struct Server<'a> {
     pub object: Obj<'a>,
     pub state: Rc<State>,
-    registry: Registry<'a>,
+    registry: Owned,
 }
 
 impl<'a> Server<'a> {
     #[inline(always)]
     pub fn of(object: Obj<'a>) -> Result<Self, Thrown> {
         let parts = object.slot(STATE).as_native().zip(object.slot(REGISTRY).as_object());
-        let (state, registry) = parts.ok_or_else(|| misuse("This Server has not been constructed."))?;
-        Ok(Self { object, state, registry: Registry(registry) })
+        let (state, _) = parts.ok_or_else(|| misuse("This Server has not been constructed."))?;
+        Ok(Self { object, state, registry: object.slot(REGISTRY).to_owned() })
+    }
+
+    #[inline(always)]
+    pub fn registry(&self) -> Registry<'_> {
+        Registry(self.registry.as_object().expect("checked when read"))
     }
 
     pub fn transport(&self) -> &'a Zv {
@@ -139,7 +149,7 @@ impl<'a> Server<'a> {
 
     #[inline(always)]
     fn host(&self, captures_output: bool) -> PhpHost<'_> {
-        PhpHost { state: &self.state, registry: self.registry, logger: self.object.slot(LOGGER), captures_output }
+        PhpHost { state: &self.state, registry: self.registry(), logger: self.object.slot(LOGGER), captures_output }
     }
 
     /// The host for handling messages.
@@ -151,7 +161,7 @@ impl<'a> Server<'a> {
 
     #[inline(always)]
     pub fn register(&self, family: &Family, definition: Obj<'_>) -> Result<Owned, Thrown> {
-        self.registry.add(family, definition)?;
+        self.registry().add(family, definition)?;
         if self.state.has_served.get() {
             // The id may have been that of a definition since removed.
             self.state.contracts.borrow_mut().remove(&definition.id());
@@ -187,7 +197,8 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
         has_served: Cell::new(false),
     };
     server.init(STATE, Owned::native(state));
-    server.init(REGISTRY, registry::CLASS.with([]));
+    let registry = registry::CLASS.with([]);
+    server.update(REGISTRY, |slot| std::mem::replace(slot, registry));
     server.init(TRANSPORT, option!(frame, "transport"));
     server.init(LOGGER, option!(frame, "logger"));
     Ok(Owned::NULL)
@@ -205,8 +216,8 @@ fn define_method(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let (server, family) = (Server::of(frame.this())?, &custom_method::METHODS);
     let method = family.class.build(|method| family.fill(frame, method))?;
     let method = method.as_object().expect("just built");
-    if let Some(id) =
-        field(method, family.layout.extension).filter(|id| server.registry.find(Kind::Extension, id.bytes()).is_none())
+    if let Some(id) = field(method, family.layout.extension)
+        .filter(|id| server.registry().find(Kind::Extension, id.bytes()).is_none())
     {
         return Err(invalid(format!(
             "{} needs the extension \"{}\": declare it with extension() first.",
@@ -226,7 +237,7 @@ fn add(frame: &Frame<'_>, family: &Family) -> Result<Owned, Thrown> {
 
 fn remove(frame: &Frame<'_>, kind: Kind) -> Result<Owned, Thrown> {
     let server = Server::of(frame.this())?;
-    if let Some(removed) = server.registry.remove(kind, frame.arg(0).bytes()) {
+    if let Some(removed) = server.registry().remove(kind, frame.arg(0).bytes()) {
         removed.as_object().map(|definition| server.state.contracts.borrow_mut().remove(&definition.id()));
         server.changed(kind);
     }
@@ -245,7 +256,7 @@ fn add_provider(frame: &Frame<'_>) -> Result<Owned, Thrown> {
             provider.type_name()
         )));
     }
-    server.registry.add_provider(provider);
+    server.registry().add_provider(provider);
     roles.iter().for_each(|role| server.changed(role.family.kind));
     Ok(frame.this().to_owned())
 }

@@ -18,7 +18,9 @@ impl Contract {
         let compile = |role: SchemaRole, name: &str, schema: Option<&dyn Encode>| {
             let mut json = Writer::with_capacity(1000);
             match schema {
-                Some(schema) => role.write(schema, &mut json)?,
+                Some(schema) => role.write(schema, &mut json).map_err(|fault| {
+                    Box::new(Fault { summary: format!("its {name} schema is not JSON: {}", fault.summary), ..*fault })
+                })?,
                 None => _ = json.raw("{}"),
             }
             Schema::compiled(json.as_bytes())

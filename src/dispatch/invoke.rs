@@ -5,7 +5,7 @@ use super::{Definition, Failure, Host, Input, Outcome};
 use crate::catalog::{Contract, Template};
 use crate::json::{DEEPEST, Document, Node, Value, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
-use crate::protocol::{Content, Error, ErrorKind, Expect, Fault, Kind, Level, Metadata, Method, excerpt};
+use crate::protocol::{Content, Encode, Error, ErrorKind, Fault, Kind, Level, Metadata, Method, excerpt};
 use crate::schema::{Repairs, quote, report};
 
 impl<H: Host> Job<'_, H> {
@@ -178,46 +178,37 @@ impl<H: Host> Job<'_, H> {
         })
     }
 
-    /// Data is taken as the members of the result; blocks are shaped as the standard method would.
+    /// Data is taken as the members of the result. An override may also return what a handler would.
     fn custom_result(&self, content: &Content<'_>) -> Result<Reply, Failure> {
         let (request, dialect) = (self.request, self.request.address.dialect);
-        let members = content.structured.filter(|_| content.blocks.is_empty());
-        let lacks = |key: &str| !members.is_some_and(|members| members.has(key));
+        let data = content.encode_structured()?;
+        let data = data.as_ref().map(Document::reread);
+        let members =
+            data.as_ref().map(Document::root).filter(|data| content.blocks.is_empty() && !data.is_empty_array());
+        let own = |key: &str| members.and_then(|members| members.get(key));
         let mut result = OpenResult::new(request.address);
-        match (members, request.method) {
-            (Some(members), _) => {
-                let start = result.out.position() - 1;
-                result.out.rewind(start);
-                members.encode(&mut result.out, Expect::Any)?;
-                match &result.out.as_bytes()[start..] {
-                    b"[]" => result.out.rewind(start),
-                    [b'{', ..] => _ = result.out.reopen(),
-                    _ => {
-                        return Err(
-                            Fault::new("a method's result must be an object, or an array with string keys").into()
-                        );
-                    }
-                }
-                if result.out.position() == start {
-                    result.out.raw("{");
-                }
+        match (members.map(Node::members), request.method) {
+            (Some(Some(members)), _) => {
+                members.filter(|(key, _)| *key != "_meta").for_each(|(key, value)| _ = result.out.name(key).node(value))
+            }
+            (None, Method::CallTool) => {
+                content.write_tool_result(&mut result.out, dialect, content.encode_structured()?.as_deref(), None)?
             }
             (None, Method::ReadResource) => {
                 content.write_resource_result(&mut result.out, dialect, request.required_target()?, None)?
             }
             (None, Method::GetPrompt) => content.write_prompt_result(&mut result.out, dialect, None)?,
-            (None, method) if method == Method::CallTool || !content.blocks.is_empty() => {
-                content.write_tool_result(&mut result.out, dialect, content.encode_structured()?.as_deref(), None)?;
-            }
-            (None, _) => {}
+            (None, _) if content.blocks.is_empty() => {}
+            _ => return Err(Fault::new("a method's result must be an object, or an array with string keys").into()),
         }
-        if lacks("resultType") {
+        if own("resultType").is_none() {
             result = result.of_type("complete");
         }
-        if request.method.is_cacheable() && lacks("ttlMs") && lacks("cacheScope") {
+        if request.method.is_cacheable() && own("ttlMs").or(own("cacheScope")).is_none() {
             result.cache_hint(Default::default());
         }
-        Ok(if lacks("_meta") { result.finish_with(&self.config.info, content.meta)? } else { result.close() })
+        let meta = own("_meta").filter(|meta| meta.is_object());
+        Ok(result.finish_with(&self.config.info, meta.as_ref().map(|meta| meta as &dyn Encode).or(content.meta))?)
     }
 }
 

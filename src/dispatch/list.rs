@@ -1,11 +1,13 @@
 //! Listing the catalog, and summing it up as capabilities.
 
+use std::collections::HashSet;
+
 use super::pipeline::Job;
 use super::{Definition, Failure, Host, Reach};
 use crate::catalog::Cursor;
 use crate::json::Writer;
 use crate::protocol::reply::{OpenResult, Reply};
-use crate::protocol::{Capabilities, Error, Expect, Kind, Level};
+use crate::protocol::{Capabilities, Error, Expect, Kind, Level, Metadata};
 
 /// The size of a typical entry, so that a long list is not copied as it grows.
 const ENTRY_BYTES: usize = 1500;
@@ -44,7 +46,7 @@ impl<H: Host> Job<'_, H> {
         mut room: Option<usize>,
     ) -> Result<Option<Cursor>, Failure> {
         out.key(kind.list_key()).raw("[");
-        let mut next = None;
+        let (mut next, mut provided) = (None, HashSet::new());
         while next.is_none() && at.source <= self.host.provider_count(kind) {
             // One more than fits shows whether there is a next page.
             let mut definitions = self.read_source(kind, at, room.map(|room| room + 1))?;
@@ -54,8 +56,12 @@ impl<H: Host> Job<'_, H> {
                 *room -= definitions.len();
             }
             out.reserve(definitions.len() * ENTRY_BYTES);
-            for definition in &definitions {
-                self.write_entry(out, kind, definition, at.source > 0);
+            for metadata in definitions.iter().map(Definition::metadata) {
+                // The first source of a name is the one that calls reach.
+                let mut is_first = |key: String| self.host.find(kind, &key).is_none() && provided.insert(key);
+                if at.source == 0 || is_first(String::from_utf8_lossy(metadata.key()).into_owned()) {
+                    self.write_entry(out, kind, &metadata);
+                }
             }
             at = Cursor { source: at.source + 1, offset: 0 };
         }
@@ -72,18 +78,18 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// An entry that cannot be written is left out, so that it spoils no other.
-    fn write_entry(&self, out: &mut Writer, kind: Kind, definition: &H::Definition, is_provided: bool) {
-        let metadata = definition.metadata();
-        let key = || String::from_utf8_lossy(metadata.key());
-        if is_provided && self.host.find(kind, &key()).is_some() {
-            return;
-        }
+    fn write_entry(&self, out: &mut Writer, kind: Kind, metadata: &Metadata<'_>) {
         let start = out.position();
         if let Err(fault) = metadata.write(out.item(), kind, self.request.address.dialect) {
             out.rewind(start);
             self.pipeline.log(
                 Level::Error,
-                &format!("The {} \"{}\" is not listed: {}", kind.noun(), key(), fault.summary),
+                &format!(
+                    "The {} \"{}\" is not listed: {}",
+                    kind.noun(),
+                    String::from_utf8_lossy(metadata.key()),
+                    fault.summary
+                ),
                 fault.cause,
             );
         }

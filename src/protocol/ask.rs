@@ -179,7 +179,8 @@ impl Ask {
         if is_able {
             return Ok(());
         }
-        let message = format!("This needs input from the client, which does not support {what}.");
+        let client = if dialect == Dialect::Envelope { "roxy proxy" } else { "client" };
+        let message = format!("This needs input, but the {client} does not support {what}.");
         Err(if dialect.is_stateless() {
             Error::missing_capability(message, required)
         } else {

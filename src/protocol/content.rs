@@ -97,8 +97,8 @@ impl<'a> Block<'a> {
         match &self.kind {
             BlockKind::Text(text) | BlockKind::Resource { payload: Payload::Text(text), .. } => text.to_vec(),
             BlockKind::Image { data, mime_type } | BlockKind::Audio { data, mime_type } => omitted(mime_type, data),
-            BlockKind::Resource { payload: Payload::Bytes(data), mime_type, .. } => {
-                omitted(mime_type.unwrap_or(b"binary data"), data)
+            BlockKind::Resource { payload: Payload::Bytes(data), uri, mime_type } => {
+                omitted(uri.or(*mime_type).unwrap_or(b"binary data"), data)
             }
             BlockKind::Link(link) => [link.title.unwrap_or(link.name), b": ", link.key()].concat(),
         }

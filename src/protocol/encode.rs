@@ -5,7 +5,7 @@
 
 use std::any::Any;
 
-use crate::json::Writer;
+use crate::json::{Node, Writer};
 
 /// Something that went wrong on the server's side. It is logged, and the client learns no more.
 pub struct Fault {
@@ -33,6 +33,21 @@ pub trait Encode {
     fn text_member(&self, key: &str) -> Option<&[u8]>;
 }
 
+impl Encode for Node<'_> {
+    fn encode(&self, out: &mut Writer, _: Expect) -> Result<(), Box<Fault>> {
+        out.node(*self);
+        Ok(())
+    }
+
+    fn has(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    fn text_member(&self, key: &str) -> Option<&[u8]> {
+        self.get_str(key).map(str::as_bytes)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expect {
     Any,
@@ -56,6 +71,8 @@ pub enum Expect {
     /// The value of one of draft-07's `dependencies`.
     SchemaOrNames,
     Dependencies,
+    /// A `default` or a `const`, which has the type that its schema declares.
+    Instance,
     /// A schema that MCP itself describes: its direct properties must be objects, never booleans.
     RootSchema,
     RootProperties,
@@ -69,11 +86,17 @@ impl Expect {
     #[inline]
     pub fn wants_object(self, is_list: bool, is_empty: bool) -> bool {
         match self {
-            Any | SchemaOrNames => !is_list,
+            Any | Instance | SchemaOrNames => !is_list,
             List | Icons | SamplingTools | SamplingMessages | SchemaList => false,
             Schema | SchemaOrList | RootProperty => !is_list || is_empty,
             _ => true,
         }
+    }
+
+    /// Settles what depends on the `type` of the schema that this is a keyword of.
+    #[inline]
+    pub fn given_type<'a>(self, declared: impl FnOnce() -> Option<&'a [u8]>) -> Expect {
+        if self == Instance && declared() == Some(b"object") { Object } else { self }
     }
 
     /// How a boolean is written here.
@@ -131,6 +154,7 @@ fn keyword(name: &[u8]) -> Expect {
         | b"then"
         | b"else" => Schema,
         b"allOf" | b"anyOf" | b"oneOf" | b"prefixItems" => SchemaList,
+        b"default" | b"const" => Instance,
         b"items" => SchemaOrList,
         b"dependencies" => Dependencies,
         b"dependentRequired" | b"$vocabulary" => Object,

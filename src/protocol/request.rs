@@ -167,7 +167,10 @@ impl<'a> Message<'a> {
             (None, Some(envelope_type)) => request.read_envelope(root, envelope_type),
             _ => request.read_jsonrpc(&frame, root, session),
         };
-        match read.and_then(|()| headers.map_or(Ok(()), |headers| headers.check_routing(&request))) {
+        match read
+            .and_then(|()| request.check_responses())
+            .and_then(|()| headers.map_or(Ok(()), |headers| headers.check_routing(&request)))
+        {
             Ok(()) => Ok(Message::Request(request)),
             Err(error) => Err((request.address, error)),
         }
@@ -314,6 +317,19 @@ impl<'a> Request<'a> {
         }
         self.log_level = claims.log_level.map(read_level).transpose()?;
         Ok(())
+    }
+
+    #[inline]
+    fn check_responses(&self) -> Result<(), Error> {
+        match self.responses.filter(|responses| !responses.is_empty_array()) {
+            Some(list) if self.address.dialect == Dialect::Envelope && list.elements().is_none() => {
+                Err(Error::invalid_params("\"elicitation_results\" must be a list."))
+            }
+            Some(map) if self.address.dialect != Dialect::Envelope && !map.is_object() => {
+                Err(Error::invalid_params("\"inputResponses\" must be an object."))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn param(&self, key: &str) -> Option<Node<'a>> {

@@ -1,20 +1,30 @@
 //! Finds the arguments that `x-mcp-header` mirrors into HTTP headers.
 
+use jsonschema::Draft;
 use serde_json::Value;
 
 use crate::protocol::MirroredParam;
 
-pub fn find(schema: &Value) -> Result<Vec<MirroredParam>, String> {
+const KEYWORD: &str = "x-mcp-header";
+
+pub fn find(schema: &Value, draft: Draft) -> Result<Vec<MirroredParam>, String> {
     let mut found = Vec::new();
     collect(schema, &mut Vec::new(), &mut found)?;
+    if count(schema, draft) > found.len() {
+        return Err(format!("{KEYWORD} may only be on a property that is reached through \"properties\" alone"));
+    }
     Ok(found)
 }
 
-/// Only a chain of `properties` can lead to a mirrored argument.
+fn count(schema: &Value, draft: Draft) -> usize {
+    usize::from(schema.get(KEYWORD).is_some())
+        + draft.subresources_of(schema).map(|inner| count(inner, draft)).sum::<usize>()
+}
+
 fn collect(schema: &Value, path: &mut Vec<String>, found: &mut Vec<MirroredParam>) -> Result<(), String> {
     for (key, property) in schema["properties"].as_object().into_iter().flatten() {
         path.push(key.clone());
-        if let Some(name) = property.get("x-mcp-header") {
+        if let Some(name) = property.get(KEYWORD) {
             let invalid = |rule: &str| format!("the x-mcp-header of \"{}\" must {rule}", path.join("."));
             let name = name
                 .as_str()

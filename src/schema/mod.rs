@@ -52,7 +52,7 @@ impl Schema {
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
             .build(&source)
             .map_err(|error| format!("at \"{}\": {error}", error.instance_path()))?;
-        Ok(Schema { validator, mirrored: mirrored::find(&source)?, source, shapes: OnceLock::new() })
+        Ok(Schema { validator, mirrored: mirrored::find(&source, draft)?, source, shapes: OnceLock::new() })
     }
 
     fn shapes(&self) -> &Shapes {

@@ -56,7 +56,10 @@ impl Types {
         match value {
             Value::Null => Types::NULL,
             Value::Bool(_) => Types::BOOLEAN,
-            Value::Number(number) if number.is_f64() => Types::NUMBER,
+            // A float that equals one of these needs no help to be compared with it.
+            Value::Number(number) if number.as_i64().is_none_or(|whole| whole.unsigned_abs() >= 1 << 53) => {
+                Types::NUMBER
+            }
             Value::Number(_) => Types::INTEGER,
             Value::String(_) => Types::STRING,
             Value::Array(_) => Types::ARRAY,

@@ -105,7 +105,7 @@ impl Encoder<'_> {
         if expect.wants_object(array.is_list(), array.is_empty()) {
             self.out.raw("{");
             for (key, value) in array.iter() {
-                let expect = self.key(key, expect);
+                let expect = self.key(key, expect).given_type(|| array.get("type")?.as_bytes());
                 self.value(value, expect, depth)?;
             }
             self.out.raw("}");

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 
 use super::halt::{self, Halt};
 use super::value::bytes_of;
-use super::{Obj, Owned, Param, Signature, Thrown, Zv, class, ffi, guard, throw, to_closure};
+use super::{Arr, Obj, Owned, Param, Signature, Thrown, Zv, class, ffi, guard, throw, to_closure};
 
 /// The engine's call frame. Only the engine can supply one.
 #[repr(transparent)]
@@ -19,6 +19,7 @@ pub struct RawReturn(*mut Zv);
 pub struct Frame<'a> {
     this: &'a Zv,
     passed: &'a [Zv],
+    raw: &'a RawFrame,
     params: &'static [Param],
 }
 
@@ -47,6 +48,17 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn passed(&self) -> &'a [Zv] {
         self.passed
+    }
+
+    /// The arguments of a variadic parameter, those spread from an array with string keys included.
+    /// The types of the latter have not been checked.
+    pub fn variadic(&self) -> impl Iterator<Item = &'a Zv> {
+        // SAFETY: the frame is live, and holds that array if the flag says so.
+        let named = unsafe {
+            let has_named = (*self.raw.0).This.u1.type_info & ffi::ZEND_CALL_HAS_EXTRA_NAMED_PARAMS != 0;
+            has_named.then(|| Arr::from_raw((*self.raw.0).extra_named_params))
+        };
+        self.passed.iter().skip(self.params.len() - 1).chain(named.into_iter().flat_map(Arr::values))
     }
 
     /// Sets the first properties of `object` from the arguments, as constructor promotion does.
@@ -87,6 +99,7 @@ pub fn enter(
         let value = body(&Frame {
             this,
             passed: std::slice::from_raw_parts(first, this.extra as usize),
+            raw: &frame,
             params: signature.params,
         })?
         .into_raw();
@@ -113,14 +126,10 @@ fn report_panic(payload: Box<dyn std::any::Any + Send>) {
 #[inline(always)]
 fn check_arguments(frame: &RawFrame, arguments: &mut [Zv], signature: &Signature) -> Result<(), Thrown> {
     let variadic = signature.params.last().filter(|param| param.is_variadic);
-    // SAFETY: the frame is live, and these functions only throw.
+    // SAFETY: the frame is live, and this function only throws.
     unsafe {
         if arguments.len() < signature.required || (arguments.len() > signature.params.len() && variadic.is_none()) {
             guard(|| ffi::zend_wrong_parameters_count_error(signature.required as u32, signature.params.len() as u32));
-            return Thrown::check();
-        }
-        if variadic.is_some() && (*frame.0).This.u1.type_info & ffi::ZEND_CALL_HAS_EXTRA_NAMED_PARAMS != 0 {
-            guard(|| ffi::zend_unexpected_extra_named_error());
             return Thrown::check();
         }
     }

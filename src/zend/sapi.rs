@@ -55,7 +55,8 @@ pub fn send_head<'a>(status: u16, headers: impl Iterator<Item = (&'a [u8], &'a [
         (*globals()).sapi_headers.send_default_content_type = 0;
         for (name, value) in headers {
             let text = [name, b": ", value].concat();
-            let mut line = ffi::sapi_header_line { line: text.as_ptr().cast(), line_len: text.len(), response_code: 0 };
+            let mut line: ffi::sapi_header_line = std::mem::zeroed();
+            (line.line, line.line_len) = (text.as_ptr().cast(), text.len());
             ffi::sapi_header_op(ffi::sapi_header_op_enum_SAPI_HEADER_REPLACE, (&raw mut line).cast());
         }
         ffi::sapi_header_op(ffi::sapi_header_op_enum_SAPI_HEADER_SET_STATUS, usize::from(status) as *mut _);

@@ -134,6 +134,10 @@ final class BadDefinitionTest extends ApiTestCase
             'several asks, but none' => [static fn() => Result::ask([]), 'ask'],
             'an ask that is content' => [static fn() => Result::ask([Result::text('a')]), 'elicit'],
             'an ask with its own context' => [static fn() => Result::ask([Result::roots(context: 1)]), 'context'],
+            'two asks with one key' => [
+                static fn() => Result::ask([Result::roots(key: 'same'), Result::roots(key: 'same')]),
+                'same',
+            ],
         ];
     }
 

@@ -44,6 +44,7 @@ final class CustomMethodTest extends ApiTestCase
         self::assertSame('{}', $reply(null)->jsonAt('result'));
         self::assertSame('{}', $reply([])->jsonAt('result'));
         self::assertSame('{"id":1}', $reply(new Serialized(static fn() => ['id' => 1]))->jsonAt('result'));
+        $reply('text')->internalError();
         $reply([1, 2])->internalError();
     }
 

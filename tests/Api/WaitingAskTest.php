@@ -30,12 +30,12 @@ final class WaitingAskTest extends ApiTestCase
         self::assertGreaterThan(10, levenshtein(...$ids));
     }
 
-    public function testAnAnswerWithAnotherIdIsIgnoredAndTheCallTimesOut(): void
+    public function testAnAnswerFromAnotherSessionIsIgnoredAndTheCallTimesOut(): void
     {
         $client = $this->serveAsk(inputTimeout: 1);
         $client->onEvent = static function (array $event) use ($client): void {
             if ($event['method'] === 'elicitation/create') {
-                $client->send(self::response(['id' => strrev($event['id'])], self::ADA));
+                (new Client($client->server, Route::HandshakeHttp))->send(self::response($event, self::ADA));
             }
         };
 

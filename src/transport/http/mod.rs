@@ -118,12 +118,18 @@ impl Head {
         Response { head: Head { status, ..self }, body: Body::Bytes(Vec::new()) }
     }
 
-    pub fn json(self, reply: Reply) -> Response {
-        let mut head = Head { status: reply.status, ..self }.with("content-type", "application/json");
-        if reply.status == 503 {
-            head = head.with("retry-after", "1");
+    /// The head and body for a reply: plain JSON, or the last event of a stream that has begun.
+    pub fn conclude(self, reply: Reply, is_streaming: bool) -> (Head, Vec<u8>) {
+        if is_streaming {
+            return (self.streaming(), event(&reply.json));
         }
-        Response { head, body: Body::Bytes(reply.json) }
+        let head = Head { status: reply.status, ..self }.with("content-type", "application/json");
+        (if reply.status == 503 { head.with("retry-after", "1") } else { head }, reply.json)
+    }
+
+    pub fn json(self, reply: Reply) -> Response {
+        let (head, bytes) = self.conclude(reply, false);
+        Response { head, body: Body::Bytes(bytes) }
     }
 
     /// Turns a request away before its body has been read.
@@ -183,14 +189,8 @@ impl<H: Host> Endpoint<'_, H> {
             || self.pipeline.handle(incoming, waiting),
             || {
                 if let Some(connection) = connection {
-                    let Response { head, body: Body::Bytes(body) } = conclude(
-                        head.clone(),
-                        Vec::new(),
-                        Salvage::of(request.body).reply(&Error::crashed()),
-                        connection.is_open(),
-                    ) else {
-                        return;
-                    };
+                    let reply = Salvage::of(request.body).reply(&Error::crashed());
+                    let (head, body) = head.clone().conclude(reply, connection.is_open());
                     connection.finish(&head, &body);
                 }
             },
@@ -199,7 +199,14 @@ impl<H: Host> Endpoint<'_, H> {
         let head = issued.into_iter().fold(head, |head, session| head.with("mcp-session-id", session.id().to_owned()));
         match outcome {
             Outcome::Accepted => head.empty(202),
-            Outcome::Reply(reply) => conclude(head, events, reply, connection.is_some_and(Connection::is_open)),
+            Outcome::Reply(reply) if !events.is_empty() => {
+                let events = [events, event(&reply.json)].concat();
+                Response { head: head.streaming(), body: Body::Stream(Box::new(Stream::Finished(events))) }
+            }
+            Outcome::Reply(reply) => {
+                let (head, bytes) = head.conclude(reply, connection.is_some_and(Connection::is_open));
+                Response { head, body: Body::Bytes(bytes) }
+            }
             Outcome::NeedsStream => Response { head: head.streaming(), body: Body::Stream(Box::new(Stream::Deferred)) },
             Outcome::Waiting(waiting) => self.watch(request, head, events, Watch::Answers(waiting), connection),
             Outcome::Listening(_) if !request.accepts_stream() => {
@@ -222,13 +229,4 @@ impl<H: Host> Endpoint<'_, H> {
             }
         }
     }
-}
-
-/// Plain JSON, unless `events` came before the reply or a stream has begun.
-pub fn conclude(head: Head, mut events: Vec<u8>, reply: Reply, is_streaming: bool) -> Response {
-    if events.is_empty() && !is_streaming {
-        return head.json(reply);
-    }
-    events.extend(event(&reply.json));
-    Response { head: head.streaming(), body: Body::Bytes(events) }
 }

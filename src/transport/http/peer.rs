@@ -118,7 +118,7 @@ impl Peer for HttpPeer<'_> {
     fn signal(&self, signal: Signal<'_>) -> io::Result<()> {
         match (signal, self.session.map(Session::id)) {
             (Signal::Initialized(session), _) => Ok(self.issued.set(Some(session))),
-            (Signal::Answered { id, message }, _) => self.hub.deliver_answer(id, message),
+            (Signal::Answered { id, message }, session) => self.hub.deliver_answer(session, id, message),
             (Signal::Cancelled(id), Some(session)) => self.hub.cancel(session, id),
             (Signal::LogLevel(level), Some(session)) => self.hub.set_log_level(session, level),
             (Signal::Subscription { uri, is_wanted }, Some(session)) => {

@@ -20,6 +20,8 @@ const SLOT_PATIENCE: Duration = Duration::from_millis(60);
 pub enum Stream {
     /// The handler has yet to run.
     Deferred,
+    /// The handler has run, and these events are all that is left to send.
+    Finished(Vec<u8>),
     Watching {
         /// What was to be sent before the wait began.
         events: Vec<u8>,
@@ -92,6 +94,10 @@ impl<H: Host> Endpoint<'_, H> {
         loop {
             let waiting = match stream {
                 Stream::Deferred => None,
+                Stream::Finished(events) => {
+                    connection.write(&events);
+                    return;
+                }
                 Stream::Watching { events, mut watch, slot: _held } => {
                     match (self.wait(request, &mut watch, events, connection), watch) {
                         (Ok(Progress::Answered), Watch::Answers(waiting)) => Some(waiting),
@@ -107,10 +113,7 @@ impl<H: Host> Endpoint<'_, H> {
                 }
             };
             match self.post(request, Head::default(), Some(connection), waiting).body {
-                Body::Bytes(rest) => {
-                    connection.write(&rest);
-                    return;
-                }
+                Body::Bytes(rest) => stream = Stream::Finished(rest),
                 Body::Stream(next) => stream = *next,
             }
         }

@@ -34,7 +34,7 @@ impl Watch {
                 return Ok(Progress::Cancelled);
             }
             Watch::Answers(waiting) => {
-                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(id))?;
+                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(session, id))?;
                 out.extend(waiting.messages().flat_map(|request| event(request.as_bytes())));
             }
             Watch::Subscription(subscription) => out.extend(event(subscription.acknowledgement().as_bytes())),
