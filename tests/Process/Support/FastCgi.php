@@ -10,12 +10,16 @@ final class FastCgi
     /** Where Debian's php.ini differs from PHP's built-in defaults in a way that a server notices. */
     private const DEBIAN_INI = ['output_buffering' => '4096', 'display_errors' => '0', 'log_errors' => '1'];
 
+    /** Both servers leave our process group, so interrupting the tests would otherwise leave them running. */
+    private const END_WITH_PARENT = ['setpriv', '--pdeathsig', 'TERM'];
+
     public static function start(App $app, string $socket): Child
     {
         $ini = ['error_log' => $app->logFile, ...$app->ini];
         $fpm = dirname(PHP_BINARY, 2) . '/sbin/php-fpm' . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION;
         if (!is_executable($fpm)) {
             return $app->spawn([
+                ...self::END_WITH_PARENT,
                 dirname(PHP_BINARY) . '/php-cgi',
                 ...Php::options([...self::DEBIAN_INI, ...$ini]),
                 '-b',
@@ -37,6 +41,7 @@ final class FastCgi
             INI);
 
         return $app->spawn([
+            ...self::END_WITH_PARENT,
             $fpm,
             '--nodaemonize',
             '--allow-to-run-as-root',
