@@ -9,7 +9,8 @@ pub type Checked = Result<(), String>;
 /// Members that `type_of` does not know may be anything: later revisions add some.
 #[inline(always)]
 fn members(what: &str, value: &Zv, type_of: impl Fn(&[u8]) -> Option<Type>) -> Checked {
-    for (key, member) in value.as_array().into_iter().flat_map(|array| array.iter()) {
+    let Some(array) = value.as_array() else { return Ok(()) };
+    for (key, member) in array.iter() {
         match key {
             Key::Str(name) => match type_of(name) {
                 Some(wanted) if !wanted.admits(member) => {
@@ -28,7 +29,7 @@ fn members(what: &str, value: &Zv, type_of: impl Fn(&[u8]) -> Option<Type>) -> C
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub fn tool_annotations(value: &Zv) -> Checked {
     members("annotations", value, |name| match name {
         b"title" => Some(Type::STRING),
@@ -82,10 +83,10 @@ pub fn all(value: &Zv, test: impl Fn(&Zv) -> bool) -> bool {
 }
 
 /// The arguments of a tool and the fields of a form are always an object.
-#[inline]
+#[inline(always)]
 pub fn object_schema(what: &str, schema: &Zv) -> Checked {
     let Some(schema) = schema.as_array() else { return Ok(()) };
-    match schema.get("type") {
+    match schema.member("type") {
         Some(declared) if declared.bytes() == b"object" || declared.to_owned().bytes() == b"object" => Ok(()),
         None if schema.is_empty() || !schema.is_list() => Ok(()),
         _ => Err(format!("{what} must be a JSON Schema with 'type' => 'object'")),

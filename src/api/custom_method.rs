@@ -45,7 +45,7 @@ pub static EXTENSIONS: Family = Family {
         let is_part = |part: &[u8]| {
             !part.is_empty() && part.iter().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(byte))
         };
-        match extension.slot(0).bytes().split(|&byte| byte == b'/').collect::<Vec<_>>()[..] {
+        match extension[0].bytes().split(|&byte| byte == b'/').collect::<Vec<_>>()[..] {
             [prefix, name] if is_part(prefix) && is_part(name) => Ok(()),
             _ => Err("its id must have a vendor prefix, as com.example/audit has".into()),
         }

@@ -30,7 +30,7 @@ pub const LAZY_PROPERTIES: &[Property] =
 
 /// Where a class keeps each field. Its slots are its constructor's parameters.
 pub struct Layout {
-    count: usize,
+    pub count: usize,
     name: Option<usize>,
     uri: Option<usize>,
     title: Option<usize>,
@@ -46,13 +46,13 @@ pub struct Layout {
     meta: Option<usize>,
     cache: Option<usize>,
     pub extension: Option<usize>,
-    handler: Option<usize>,
+    pub handler: Option<usize>,
 }
 
-/// The field's value, unless it is null or the class has no such field.
+/// The field's value, unless it is null or absent. `fields` are an object's slots, or the arguments for them.
 #[inline(always)]
-pub fn field(object: Obj<'_>, slot: Option<usize>) -> Option<&Zv> {
-    object.slot(slot?).present()
+pub fn field(fields: &[Zv], slot: Option<usize>) -> Option<&Zv> {
+    fields.get(slot?)?.present()
 }
 
 impl Layout {
@@ -83,29 +83,30 @@ impl Layout {
 
     /// The name or URI that a definition is registered under.
     #[inline(always)]
-    pub fn key<'a>(&self, object: Obj<'a>) -> &'a Zv {
-        object.slot(self.uri.or(self.name).unwrap_or(0))
+    pub fn key<'a>(&self, fields: &'a [Zv]) -> &'a Zv {
+        &fields[self.uri.or(self.name).unwrap_or(0)]
     }
 
     #[inline]
     pub fn describe<'a>(&self, object: Obj<'a>) -> Metadata<'a> {
-        let text = |slot| field(object, slot).and_then(Zv::as_bytes);
-        let value = |slot| field(object, slot).map(|value| value as &dyn Encode);
+        let fields = object.slots();
+        let text = |slot| field(fields, slot).and_then(Zv::as_bytes);
+        let value = |slot| field(fields, slot).map(|value| value as &dyn Encode);
         Metadata {
             name: text(self.name).unwrap_or_default(),
             uri: text(self.uri),
             title: text(self.title),
             description: text(self.description),
             mime_type: text(self.mime_type),
-            size: field(object, self.size).and_then(Zv::as_int),
+            size: field(fields, self.size).and_then(Zv::as_int),
             input_schema: value(self.input_schema),
             output_schema: value(self.output_schema),
-            arguments: field(object, self.arguments).map(prompt::describe_arguments).unwrap_or_default(),
+            arguments: field(fields, self.arguments).map(prompt::describe_arguments).unwrap_or_default(),
             annotations: value(self.annotations),
             icons: value(self.icons),
             meta: value(self.meta),
-            cache: field(object, self.cache).and_then(cache_hint::read),
-            has_completions: field(object, self.completions)
+            cache: field(fields, self.cache).and_then(cache_hint::read),
+            has_completions: field(fields, self.completions)
                 .and_then(Zv::as_array)
                 .is_some_and(|sources| !sources.is_empty()),
             extension: text(self.extension),
@@ -121,7 +122,7 @@ pub struct Family {
     pub layout: Layout,
     /// The method that a subclass overrides to handle calls.
     pub method: &'static str,
-    pub check: fn(Obj<'_>) -> Checked,
+    pub check: fn(&[Zv]) -> Checked,
 }
 
 impl Family {
@@ -129,13 +130,19 @@ impl Family {
     #[inline(always)]
     pub fn fill(&self, frame: &Frame<'_>, definition: Obj<'_>) -> Result<(), Thrown> {
         frame.promote(definition)?;
-        let key = self.layout.key(definition).bytes();
-        let checked = if key.is_empty() || !(key.is_ascii() || str::from_utf8(key).is_ok()) {
-            Err("its name or URI must be UTF-8 text, and not empty".into())
+        self.check_fields(definition.slots())
+    }
+
+    #[inline(always)]
+    pub fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
+        let key = self.layout.key(fields).bytes();
+        let is_text = !key.is_empty() && (key.is_ascii() || str::from_utf8(key).is_ok());
+        let checked = if is_text {
+            (self.check)(fields)
         } else {
-            (self.check)(definition)
+            Err("its name or URI must be UTF-8 text, and not empty".into())
         };
-        checked.map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(definition))))
+        checked.map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))
     }
 
     #[inline(always)]
@@ -144,20 +151,22 @@ impl Family {
     }
 
     /// How messages begin: `The tool "add"`.
-    pub fn title(&self, definition: Obj<'_>) -> String {
-        format!("The {} \"{}\"", self.kind.noun(), self.layout.key(definition).text().unwrap_or_default())
+    #[cold]
+    pub fn title(&self, fields: &[Zv]) -> String {
+        format!("The {} \"{}\"", self.kind.noun(), self.layout.key(fields).text().unwrap_or_default())
     }
 
     /// Fails for an object that could not be listed or called.
     #[inline]
     pub fn check_usable(&self, definition: Obj<'_>) -> Result<(), Thrown> {
-        if self.layout.key(definition).as_bytes().is_none() || !definition.slot(self.layout.count - 1).is_set() {
+        if self.layout.key(definition.slots()).as_bytes().is_none() || !definition.slot(self.layout.count - 1).is_set()
+        {
             return Err(misuse(format!(
                 "{} has not been constructed: call parent::__construct() from its constructor.",
                 definition.class_name()
             )));
         }
-        if field(definition, self.layout.handler).is_none() && !definition.overrides(self.method) {
+        if field(definition.slots(), self.layout.handler).is_none() && !definition.overrides(self.method) {
             return Err(invalid(self.lacks_handler(definition)));
         }
         Ok(())
@@ -166,7 +175,7 @@ impl Family {
     fn lacks_handler(&self, definition: Obj<'_>) -> String {
         format!(
             "{} has no handler: pass one to its constructor, or override {}().",
-            self.title(definition),
+            self.title(definition.slots()),
             self.method
         )
     }
@@ -174,8 +183,9 @@ impl Family {
     /// The closure that handles calls, built now if the definition is lazy.
     #[inline]
     fn handler(&self, definition: Obj<'_>) -> Result<Owned, Thrown> {
-        let given =
-            field(definition, self.layout.handler).ok_or_else(|| misuse(self.lacks_handler(definition)))?.to_owned();
+        let given = field(definition.slots(), self.layout.handler)
+            .ok_or_else(|| misuse(self.lacks_handler(definition)))?
+            .to_owned();
         if !self.lazy.is_some_and(|lazy| definition.is_exactly(lazy)) {
             return Ok(given);
         }
@@ -190,7 +200,7 @@ impl Family {
         } else {
             made
         };
-        let (kind, title) = (made.type_name(), self.title(definition));
+        let (kind, title) = (made.type_name(), self.title(definition.slots()));
         let handler = to_closure(made).map_err(|thrown| {
             drop(thrown.catch());
             throw("TypeError", format!("{title} has a factory that must return a callable, but returned {kind}."))
@@ -222,19 +232,13 @@ impl Family {
 pub struct Held {
     pub family: &'static Family,
     value: Owned,
-    /// A provider's definitions are new each time, so nothing is remembered about them.
-    pub is_registered: bool,
 }
 
 impl Held {
     #[inline]
-    pub fn new(family: &'static Family, value: &Zv, is_registered: bool) -> Option<Held> {
-        let value = value.to_owned();
-        value.as_object().is_some_and(|object| object.is_a(family.class)).then(|| Held {
-            family,
-            value: value.clone(),
-            is_registered,
-        })
+    pub fn new(family: &'static Family, value: &Zv) -> Option<Held> {
+        Some(Held { family, value: value.to_owned() })
+            .filter(|held| held.value.as_object().is_some_and(|object| object.is_a(family.class)))
     }
 
     #[inline]
@@ -252,6 +256,6 @@ impl Definition for Held {
 
 /// Runs `check` on a field that is set.
 #[inline(always)]
-pub fn check_field(object: Obj<'_>, slot: Option<usize>, check: impl FnOnce(&Zv) -> Checked) -> Checked {
-    field(object, slot).map_or(Ok(()), check)
+pub fn check_field(fields: &[Zv], slot: Option<usize>, check: impl FnOnce(&Zv) -> Checked) -> Checked {
+    field(fields, slot).map_or(Ok(()), check)
 }

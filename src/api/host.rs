@@ -8,9 +8,8 @@ use super::definition::{Held, field};
 use super::provider::Role;
 use super::registry::Registry;
 use super::result::{self, Returned};
-use super::server::State;
 use crate::catalog::Contract;
-use crate::dispatch::{Call, Candidates, Definition, Failure, Host, Input, LogEntry};
+use crate::dispatch::{Call, Candidates, Failure, Host, Input, LogEntry};
 use crate::json::Node;
 use crate::protocol::{Error, ErrorKind, Fault, Kind, Level};
 use crate::zend::{
@@ -18,7 +17,6 @@ use crate::zend::{
 };
 
 pub struct PhpHost<'a> {
-    pub state: &'a State,
     pub registry: Registry<'a>,
     pub logger: &'a Zv,
     /// False where PHP's output cannot reach the client anyway.
@@ -112,15 +110,7 @@ impl Host for PhpHost<'_> {
 
     #[inline]
     fn contract(&self, definition: &Held) -> Result<Rc<Contract>, Box<Fault>> {
-        let id = definition.object().id();
-        if let Some(known) = self.state.contracts.borrow().get(&id).filter(|_| definition.is_registered) {
-            return Ok(known.clone());
-        }
-        let contract = Rc::new(Contract::compile(&definition.metadata())?);
-        if definition.is_registered {
-            self.state.contracts.borrow_mut().insert(id, contract.clone());
-        }
-        Ok(contract)
+        self.registry.contract(definition)
     }
 
     #[inline]
@@ -145,7 +135,7 @@ impl Host for PhpHost<'_> {
         limit: usize,
         call: &Call<'_>,
     ) -> Result<Candidates, Failure> {
-        let sources = field(definition.object(), definition.family.layout.completions).and_then(Zv::as_array);
+        let sources = field(definition.object().slots(), definition.family.layout.completions).and_then(Zv::as_array);
         let Some(source) = sources.and_then(|sources| sources.get(argument)).map(Zv::to_owned) else {
             return Ok(Candidates::All(Vec::new()));
         };

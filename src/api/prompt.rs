@@ -6,7 +6,7 @@ use super::definition::{
 };
 use super::{call_context, checks, result, roxy};
 use crate::protocol::{Argument, Kind};
-use crate::zend::{Class, Initial, Obj, Owned, Param, Signature, Type, Zv, method};
+use crate::zend::{Class, Initial, Owned, Param, Signature, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Prompt");
 
@@ -29,7 +29,7 @@ const LAYOUT: Layout = Layout::of(PARAMS);
 pub static FAMILY: Family =
     Family { kind: Kind::Prompt, class: &CLASS, lazy: Some(&LAZY), layout: LAYOUT, method: "get", check };
 
-fn check(prompt: Obj<'_>) -> checks::Checked {
+fn check(prompt: &[Zv]) -> checks::Checked {
     let given = field(prompt, LAYOUT.arguments);
     let arguments = given.map(describe_arguments).unwrap_or_default();
     if given.and_then(Zv::as_array).is_some_and(|given| given.len() != arguments.len()) {

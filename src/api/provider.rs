@@ -83,7 +83,7 @@ impl Role {
                 ),
             )
         };
-        let held = Held::new(self.family, value, false).ok_or_else(wrong)?;
+        let held = Held::new(self.family, value).ok_or_else(wrong)?;
         self.family.check_usable(held.object())?;
         Ok(held)
     }

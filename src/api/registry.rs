@@ -1,9 +1,17 @@
 //! `Registry`: the definitions of a server, an array for each kind, by name or URI.
+//!
+//! Under PHP-FPM every definition is registered on every request, and one is used. So `Server::tool()`
+//! and its like only append their arguments to one list, and enter their place in it. The object is
+//! made when something first asks for it.
+
+use std::rc::Rc;
 
 use super::definition::{self, Family, Held};
 use super::exception::invalid;
 use super::{custom_method, prompt, resource, resource_template, roxy, tool};
-use crate::protocol::Kind;
+use crate::catalog::Contract;
+use crate::dispatch::Definition;
+use crate::protocol::{Fault, Kind};
 use crate::zend::{Arr, Class, Frame, Initial, Key, Method, Obj, Owned, Property, Signature, Thrown, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Registry");
@@ -14,6 +22,9 @@ const fn table(name: &'static str) -> Property {
 
 /// The slot after those of the kinds.
 const PROVIDERS: usize = Kind::Extension as usize + 1;
+const DEFERRED: usize = PROVIDERS + 1;
+/// Compiled schemas, by the object id of a definition for as long as it is registered.
+const CONTRACTS: usize = DEFERRED + 1;
 
 const fn finder(name: &'static str, key: &'static [crate::zend::Param], class: &'static str) -> Signature {
     Signature::new(name, key, Type::class(class).or_null())
@@ -30,6 +41,8 @@ pub static CLASS: Class = Class::sealed(NAME)
         table("methods"),
         table("extensions"),
         table("providers"),
+        table("deferred"),
+        table("contracts"),
     ])
     .methods(&[
         Method::NO_CONSTRUCTOR,
@@ -78,43 +91,98 @@ impl<'a> Registry<'a> {
 
     #[inline]
     pub fn find(self, kind: Kind, key: &[u8]) -> Option<Held> {
-        Held::new(family(kind), self.table(kind as usize)?.get(key)?, true)
+        let entry = self.table(kind as usize)?.get(key)?;
+        let Some(place) = entry.as_int() else { return Held::new(family(kind), entry) };
+        let definition = self.make(kind, place);
+        self.0.update(kind as usize, |table| table.replace(key, definition.clone()));
+        Held::new(family(kind), &definition)
     }
 
     #[inline]
     pub fn select(self, kind: Kind, mut filter: impl FnMut(&[u8]) -> bool) -> Vec<Held> {
-        let entries = self.table(kind as usize).into_iter().flat_map(Arr::iter);
-        let selected = entries.filter(|&(key, _)| match key {
-            Key::Str(name) => filter(name),
-            Key::Int(_) => filter(key.text().as_bytes()),
+        let mut selected = Vec::new();
+        let mut select = |key: Key<'_>, entry: &Zv| {
+            let is_wanted = if let Key::Str(name) = key { filter(name) } else { filter(key.text().as_bytes()) };
+            let made = entry.as_int().filter(|_| is_wanted).map(|place| self.make(kind, place));
+            selected.extend(is_wanted.then(|| Held::new(family(kind), made.as_deref().unwrap_or(entry))).flatten());
+            made
+        };
+        if self.table(kind as usize).is_some_and(|table| !table.is_empty()) {
+            self.0.update(kind as usize, |table| table.replace_values(&mut select));
+        }
+        selected
+    }
+
+    /// The object for the arguments that were deferred at `place`: their number, then they.
+    fn make(self, kind: Kind, place: i64) -> Owned {
+        let family = family(kind);
+        let definition = family.class.with([]);
+        self.0.update(DEFERRED, |deferred| {
+            let (object, place) = (definition.as_object().expect("just built"), place as usize);
+            let passed = deferred.take(place).as_int().unwrap_or(0) as usize;
+            for slot in 0..family.layout.count {
+                object.init(slot, if slot < passed { deferred.take(place + 1 + slot) } else { Owned::NULL });
+            }
         });
-        selected.filter_map(|(_, definition)| Held::new(family(kind), definition, true)).collect()
+        definition
     }
 
     /// `definition` must be a usable object of the family.
     #[inline(always)]
     pub fn add(self, family: &Family, definition: Obj<'_>) -> Result<(), Thrown> {
-        if self.0.update(family.kind as usize, |table| table.add(family.layout.key(definition), definition.to_owned()))
-        {
+        self.enter(family, definition.slots(), definition.to_owned())
+    }
+
+    /// `fields` must be valid as the first slots of the family's class, whose other slots default to null.
+    #[inline(always)]
+    pub fn defer(self, family: &Family, fields: &[Zv]) -> Result<(), Thrown> {
+        let values = (0..fields.len() + 1)
+            .map(|index| index.checked_sub(1).map_or((fields.len() as i64).into(), |index| fields[index].to_owned()));
+        let place = self.0.update(DEFERRED, |deferred| deferred.extend(values));
+        self.enter(family, fields, (place as i64).into())
+    }
+
+    #[inline(always)]
+    fn enter(self, family: &Family, fields: &[Zv], entry: Owned) -> Result<(), Thrown> {
+        if self.0.update(family.kind as usize, |table| table.add(family.layout.key(fields), entry)) {
             return Ok(());
         }
         Err(invalid(format!(
             "{} is registered already: give one of the two another name, or remove the first.",
-            family.title(definition)
+            family.title(fields)
         )))
     }
 
     /// A registry with the same definitions, which changes apart from this one.
     pub fn copy(self) -> Owned {
         let copy = CLASS.with([]);
-        for (slot, table) in (0..=PROVIDERS).filter_map(|slot| Some((slot, self.0.slot(slot).present()?))) {
+        for (slot, table) in (0..=CONTRACTS).filter_map(|slot| Some((slot, self.0.slot(slot).present()?))) {
             copy.as_object().map(|copy| copy.update(slot, |empty| *empty = table.to_owned()));
         }
         copy
     }
 
     pub fn remove(self, kind: Kind, key: &[u8]) -> Option<Owned> {
+        // Takes deferred arguments out of the list, so that they go too.
+        let id = self.find(kind, key)?.object().id();
+        self.0.update(CONTRACTS, |contracts| contracts.remove(&id.to_le_bytes()));
         self.0.update(kind as usize, |table| table.remove(key))
+    }
+
+    #[inline]
+    pub fn contract(self, definition: &Held) -> Result<Rc<Contract>, Box<Fault>> {
+        let (object, family) = (definition.object(), definition.family);
+        let id = object.id().to_le_bytes();
+        if let Some(known) = self.table(CONTRACTS).and_then(|contracts| contracts.get(id)?.as_native()) {
+            return Ok(known);
+        }
+        let contract = Owned::native(Contract::compile(&definition.metadata())?);
+        // A provider's definition is gone after the call, and its id is then used again.
+        let registered = self.find(family.kind, family.layout.key(object.slots()).bytes());
+        if registered.is_some_and(|registered| registered.object().id() == object.id()) {
+            self.0.update(CONTRACTS, |contracts| contracts.set(id, contract.clone()));
+        }
+        Ok(contract.as_native().expect("just made"))
     }
 
     pub fn add_provider(self, provider: Owned) {

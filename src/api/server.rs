@@ -1,9 +1,6 @@
 //! `Server`: its state, and the methods that change what it serves.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-
-use foldhash::HashMap;
 
 use super::definition::{self, FACTORY, Family, HANDLER, field};
 use super::exception::{invalid, misuse};
@@ -14,11 +11,12 @@ use super::{
     custom_method, http_request, http_response, listen, prompt, provider, resource, resource_template, roxy, serve,
     tool, transport,
 };
-use crate::catalog::Contract;
 use crate::dispatch::Config;
 use crate::protocol::{Change, Kind, Level};
 use crate::transport::{Hub, HubState};
-use crate::zend::{Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method, throw};
+use crate::zend::{
+    Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, is_closure, method, throw,
+};
 
 pub const NAME: &str = roxy!("Server");
 
@@ -26,6 +24,8 @@ const STATE: usize = 0;
 const REGISTRY: usize = 1;
 const TRANSPORT: usize = 2;
 const LOGGER: usize = 3;
+/// Until a message has been handled, registering is set-up and no change.
+const HAS_SERVED: usize = 4;
 
 const fn fluent(name: &'static str, params: &'static [Param]) -> Signature {
     Signature::new(name, params, Type::STATIC)
@@ -42,6 +42,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::variable("registry", Type::class(registry::NAME).or_null(), Initial::Null),
         Property::private("transport", transport::TYPE.or_null()),
         Property::private("logger", options::LOGGER.or_null()),
+        Property::variable("hasServed", Type::BOOL, Initial::Bool(false)),
     ])
     .methods(&[
         method!(Signature::constructor(options::PARAMS), construct),
@@ -50,22 +51,17 @@ pub static CLASS: Class = Class::sealed(NAME)
             frame.this().update(REGISTRY, |slot| std::mem::replace(slot, copy));
             Ok(Owned::NULL)
         }),
-        method!(fluent("tool", &tool::params(HANDLER)), |frame| define(frame, &tool::FAMILY, &tool::CLASS)),
+        method!(fluent("tool", &tool::params(HANDLER)), |frame| defer(frame, &tool::FAMILY)),
         method!(fluent("lazyTool", &tool::params(FACTORY)), |frame| define(frame, &tool::FAMILY, &tool::LAZY)),
-        method!(fluent("resource", &resource::params(HANDLER)), |frame| define(
-            frame,
-            &resource::FAMILY,
-            &resource::CLASS
-        )),
+        method!(fluent("resource", &resource::params(HANDLER)), |frame| defer(frame, &resource::FAMILY)),
         method!(fluent("lazyResource", &resource::params(FACTORY)), |frame| define(
             frame,
             &resource::FAMILY,
             &resource::LAZY
         )),
-        method!(fluent("resourceTemplate", &resource_template::params(HANDLER)), |frame| define(
+        method!(fluent("resourceTemplate", &resource_template::params(HANDLER)), |frame| defer(
             frame,
-            &resource_template::FAMILY,
-            &resource_template::CLASS
+            &resource_template::FAMILY
         )),
         method!(fluent("prompt", &prompt::params(HANDLER)), |frame| define(frame, &prompt::FAMILY, &prompt::CLASS)),
         method!(fluent("lazyPrompt", &prompt::params(FACTORY)), |frame| define(frame, &prompt::FAMILY, &prompt::LAZY)),
@@ -112,10 +108,6 @@ pub static CLASS: Class = Class::sealed(NAME)
 pub struct State {
     pub config: Config,
     pub hub: HubState,
-    /// By the object id of a registered definition.
-    pub contracts: RefCell<HashMap<u32, Rc<Contract>>>,
-    /// Until a message has been handled, registering is set-up and no change.
-    has_served: Cell<bool>,
 }
 
 /// A constructed `Server` object.
@@ -149,31 +141,27 @@ impl<'a> Server<'a> {
 
     #[inline(always)]
     fn host(&self, captures_output: bool) -> PhpHost<'_> {
-        PhpHost { state: &self.state, registry: self.registry(), logger: self.object.slot(LOGGER), captures_output }
+        PhpHost { registry: self.registry(), logger: self.object.slot(LOGGER), captures_output }
     }
 
     /// The host for handling messages.
     #[inline(always)]
     pub fn serving(&self, captures_output: bool) -> PhpHost<'_> {
-        self.state.has_served.set(true);
+        self.object.update(HAS_SERVED, |flag| *flag = true.into());
         self.host(captures_output)
     }
 
     #[inline(always)]
     pub fn register(&self, family: &Family, definition: Obj<'_>) -> Result<Owned, Thrown> {
         self.registry().add(family, definition)?;
-        if self.state.has_served.get() {
-            // The id may have been that of a definition since removed.
-            self.state.contracts.borrow_mut().remove(&definition.id());
-            self.changed(family.kind);
-        }
+        self.changed(family.kind);
         Ok(self.object.to_owned())
     }
 
     /// The change has been made, so a failure to announce it is only logged.
     fn changed(&self, kind: Kind) {
         let change = match kind {
-            _ if !self.state.has_served.get() => return,
+            _ if !self.object.slot(HAS_SERVED).is_true() => return,
             Kind::Tool => Change::Tools,
             Kind::Resource | Kind::Template => Change::Resources,
             Kind::Prompt => Change::Prompts,
@@ -190,12 +178,7 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     if server.slot(STATE).is_set() {
         return Err(throw("Error", "Cannot construct a Server twice"));
     }
-    let state = State {
-        config: options::read(frame)?,
-        hub: HubState::default(),
-        contracts: RefCell::default(),
-        has_served: Cell::new(false),
-    };
+    let state = State { config: options::read(frame)?, hub: HubState::default() };
     server.init(STATE, Owned::native(state));
     let registry = registry::CLASS.with([]);
     server.update(REGISTRY, |slot| std::mem::replace(slot, registry));
@@ -205,23 +188,38 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
 }
 
 /// Builds a definition of `class` from the arguments, and registers it.
-#[inline(always)]
+#[inline(never)]
 fn define(frame: &Frame<'_>, family: &Family, class: &Class) -> Result<Owned, Thrown> {
     let server = Server::of(frame.this())?;
     let definition = class.build(|definition| family.fill(frame, definition))?;
     server.register(family, definition.as_object().expect("just built"))
 }
 
+/// As [`define`], but leaves making the object for later if the arguments can be its properties as they are.
+#[inline(always)]
+fn defer(frame: &Frame<'_>, family: &Family) -> Result<Owned, Thrown> {
+    let (server, fields) = (frame.this(), frame.passed());
+    match server.slot(REGISTRY).as_object() {
+        Some(registry)
+            if !server.slot(HAS_SERVED).is_true() && field(fields, family.layout.handler).is_some_and(is_closure) =>
+        {
+            family.check_fields(fields)?;
+            Registry(registry).defer(family, fields).map(|()| server.to_owned())
+        }
+        _ => define(frame, family, family.class),
+    }
+}
+
 fn define_method(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let (server, family) = (Server::of(frame.this())?, &custom_method::METHODS);
     let method = family.class.build(|method| family.fill(frame, method))?;
     let method = method.as_object().expect("just built");
-    if let Some(id) = field(method, family.layout.extension)
+    if let Some(id) = field(method.slots(), family.layout.extension)
         .filter(|id| server.registry().find(Kind::Extension, id.bytes()).is_none())
     {
         return Err(invalid(format!(
             "{} needs the extension \"{}\": declare it with extension() first.",
-            family.title(method),
+            family.title(method.slots()),
             id.text().unwrap_or_default()
         )));
     }
@@ -237,8 +235,7 @@ fn add(frame: &Frame<'_>, family: &Family) -> Result<Owned, Thrown> {
 
 fn remove(frame: &Frame<'_>, kind: Kind) -> Result<Owned, Thrown> {
     let server = Server::of(frame.this())?;
-    if let Some(removed) = server.registry().remove(kind, frame.arg(0).bytes()) {
-        removed.as_object().map(|definition| server.state.contracts.borrow_mut().remove(&definition.id()));
+    if server.registry().remove(kind, frame.arg(0).bytes()).is_some() {
         server.changed(kind);
     }
     Ok(frame.this().to_owned())

@@ -3,39 +3,29 @@
 //! Routing, validation and the conversion to host values all read this one parse. Containers know
 //! their length, so the host can allocate each at its final size.
 
-use std::borrow::Cow;
+#![allow(unsafe_code)]
+
 use std::cell::Cell;
-
-#[derive(Clone, Copy)]
-pub(super) struct Span {
-    pub start: u32,
-    pub len: u32,
-}
-
-impl Span {
-    #[inline]
-    pub fn of(self, text: &str) -> &str {
-        let start = self.start as usize;
-        &text[start..start + self.len as usize]
-    }
-}
+use std::marker::PhantomData;
 
 /// A container is followed by the `descendants` tokens that it holds; an object's are key, value, ….
+///
+/// Text is a bare pointer, as every step of routing and validation reads some: into the document's own
+/// text, or into its buffer of unescaped strings. Neither moves or changes while the document lives.
 #[derive(Clone, Copy)]
 pub(super) enum Token {
     Null,
     Bool(bool),
     Int(i64),
     Float(f64),
-    Huge(Span),
-    Text(Span),
-    Unescaped(Span),
+    Huge { len: u32, start: *const u8 },
+    Str { len: u32, start: *const u8 },
     Array { len: u32, descendants: u32 },
     Object { len: u32, descendants: u32 },
 }
 
 impl Token {
-    #[inline]
+    #[inline(always)]
     pub fn size(self) -> usize {
         match self {
             Token::Array { descendants, .. } | Token::Object { descendants, .. } => descendants as usize + 1,
@@ -45,9 +35,12 @@ impl Token {
 }
 
 pub struct Document<'t> {
-    pub(super) text: Cow<'t, str>,
-    /// The strings that had escapes, decoded.
-    pub(super) unescaped: String,
+    text: *const str,
+    borrowed: PhantomData<&'t str>,
+    /// What `text` points into, unless it is borrowed.
+    owned: Vec<u8>,
+    /// Never grows past the capacity that it is given once.
+    unescaped: String,
     pub(super) tokens: Vec<Cell<Token>>,
     pub(super) has_whole_floats: bool,
     pub(super) has_huge_numbers: bool,
@@ -58,7 +51,9 @@ pub struct Document<'t> {
 impl<'t> Document<'t> {
     pub(super) fn with_tokens(text: &'t str, tokens: Vec<Cell<Token>>) -> Self {
         Self {
-            text: Cow::Borrowed(text),
+            text,
+            borrowed: PhantomData,
+            owned: Vec::new(),
             unescaped: String::new(),
             tokens,
             has_whole_floats: false,
@@ -69,18 +64,54 @@ impl<'t> Document<'t> {
 
     /// A document whose root is the string `text`.
     pub fn string(text: &'t str) -> Self {
-        let span = Span { start: 0, len: text.len() as u32 };
-        Self::with_tokens(text, vec![Cell::new(Token::Text(span))])
+        let mut document = Self::with_tokens(text, Vec::new());
+        document.push_str(text);
+        document
     }
 
     pub fn empty_object() -> Self {
         Self::with_tokens("", vec![Cell::new(Token::Object { len: 0, descendants: 0 })])
     }
 
-    pub fn into_owned(self) -> Document<'static> {
-        Document { text: Cow::Owned(self.text.into_owned()), ..self }
+    /// Adds a string: a slice of the text, or the unescaped form of one.
+    #[inline(always)]
+    pub(super) fn push_str(&mut self, string: &str) {
+        let start = if self.holds(string) { string.as_ptr() } else { self.keep(string) };
+        self.tokens.push(Cell::new(Token::Str { len: string.len() as u32, start }));
     }
 
+    pub(super) fn push_huge(&mut self, digits: &str) {
+        assert!(self.holds(digits));
+        self.has_huge_numbers = true;
+        self.tokens.push(Cell::new(Token::Huge { len: digits.len() as u32, start: digits.as_ptr() }));
+    }
+
+    #[inline(always)]
+    fn holds(&self, string: &str) -> bool {
+        (string.as_ptr() as usize).wrapping_sub(self.text.cast::<u8>() as usize) <= self.text_len()
+    }
+
+    fn keep(&mut self, string: &str) -> *const u8 {
+        if self.unescaped.capacity() == 0 {
+            // Unescaping never lengthens a string. Pages that stay unused cost nothing.
+            self.unescaped.reserve_exact(self.text_len());
+        }
+        let start = self.unescaped.len();
+        assert!(start + string.len() <= self.unescaped.capacity());
+        self.unescaped.push_str(string);
+        self.unescaped[start..].as_ptr()
+    }
+
+    /// A document that keeps its own text.
+    pub fn parse_owned(json: Vec<u8>, max_depth: usize) -> Result<Document<'static>, super::ParseError> {
+        // SAFETY: the bytes do not move with the vector, which the document keeps and never changes.
+        let mut document =
+            Document::parse(unsafe { std::slice::from_raw_parts(json.as_ptr(), json.len()) }, max_depth)?;
+        document.owned = json;
+        Ok(document)
+    }
+
+    #[inline(always)]
     pub fn root(&self) -> Node<'_> {
         Node { document: self, index: 0 }
     }
@@ -95,15 +126,21 @@ impl<'t> Document<'t> {
         self.has_huge_numbers
     }
 
+    #[inline(always)]
     pub fn text_len(&self) -> usize {
-        self.text.len()
+        (self.text as *const [u8]).len()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn text_of(&self, start: *const u8, len: u32) -> &str {
+        // SAFETY: these come from one of this document's tokens, which were made from `str`s that it keeps.
+        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(start, len as usize)) }
+    }
+
+    #[inline(always)]
     pub(super) fn str_at(&self, index: usize) -> Option<&str> {
         match self.tokens[index].get() {
-            Token::Text(span) => Some(span.of(&self.text)),
-            Token::Unescaped(span) => Some(span.of(&self.unescaped)),
+            Token::Str { start, len } => Some(self.text_of(start, len)),
             _ => None,
         }
     }
@@ -128,12 +165,12 @@ pub enum Value<'a> {
 }
 
 impl<'a> Node<'a> {
-    #[inline]
+    #[inline(always)]
     fn token(self) -> Token {
         self.document.tokens[self.index].get()
     }
 
-    #[inline]
+    #[inline(always)]
     fn children(self, len: u32) -> Elements<'a> {
         Elements { document: self.document, next: self.index + 1, remaining: len as usize }
     }
@@ -145,46 +182,45 @@ impl<'a> Node<'a> {
             Token::Bool(value) => Value::Bool(value),
             Token::Int(value) => Value::Int(value),
             Token::Float(value) => Value::Float(value),
-            Token::Huge(span) => Value::Huge(span.of(&self.document.text)),
-            Token::Text(span) => Value::Str(span.of(&self.document.text)),
-            Token::Unescaped(span) => Value::Str(span.of(&self.document.unescaped)),
+            Token::Huge { start, len } => Value::Huge(self.document.text_of(start, len)),
+            Token::Str { start, len } => Value::Str(self.document.text_of(start, len)),
             Token::Array { len, .. } => Value::Array(self.children(len)),
             Token::Object { len, .. } => Value::Object(Members(self.children(len))),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn document(self) -> &'a Document<'a> {
         self.document
     }
 
     /// Distinct for every value that is alive.
-    #[inline]
+    #[inline(always)]
     pub fn address(self) -> usize {
         self.document.tokens[self.index].as_ptr() as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_null(self) -> bool {
         matches!(self.token(), Token::Null)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_str(self) -> bool {
-        matches!(self.token(), Token::Text(_) | Token::Unescaped(_))
+        matches!(self.token(), Token::Str { .. })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_object(self) -> bool {
         matches!(self.token(), Token::Object { .. })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty_array(self) -> bool {
         matches!(self.token(), Token::Array { len: 0, .. })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn as_bool(self) -> Option<bool> {
         match self.token() {
             Token::Bool(value) => Some(value),
@@ -192,12 +228,12 @@ impl<'a> Node<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn as_str(self) -> Option<&'a str> {
         self.document.str_at(self.index)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn elements(self) -> Option<Elements<'a>> {
         match self.token() {
             Token::Array { len, .. } => Some(self.children(len)),
@@ -205,12 +241,18 @@ impl<'a> Node<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn members(self) -> Option<Members<'a>> {
         match self.token() {
             Token::Object { len, .. } => Some(Members(self.children(len))),
             _ => None,
         }
+    }
+
+    /// An object's members; none for any other value.
+    #[inline(always)]
+    pub fn entries(self) -> Members<'a> {
+        self.members().unwrap_or(Members(self.children(0)))
     }
 
     pub fn get(self, key: &str) -> Option<Node<'a>> {
@@ -254,7 +296,7 @@ pub struct Elements<'a> {
 }
 
 impl<'a> Elements<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn document(&self) -> &'a Document<'a> {
         self.document
     }
@@ -263,7 +305,7 @@ impl<'a> Elements<'a> {
 impl<'a> Iterator for Elements<'a> {
     type Item = Node<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Node<'a>> {
         self.remaining = self.remaining.checked_sub(1)?;
         let node = Node { document: self.document, index: self.next };
@@ -283,7 +325,7 @@ impl ExactSizeIterator for Elements<'_> {}
 pub struct Members<'a>(Elements<'a>);
 
 impl<'a> Members<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn document(&self) -> &'a Document<'a> {
         self.0.document
     }

@@ -2,6 +2,7 @@
 
 mod document;
 mod parse;
+mod plain;
 mod write;
 
 pub use document::{Document, Elements, Members, Node, Value};

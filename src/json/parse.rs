@@ -6,9 +6,8 @@ use std::fmt;
 
 use foldhash::{HashMap, HashMapExt};
 use jiter::{Jiter, JiterError, LinePosition, NumberAny, NumberInt, Peek};
-use smallvec::SmallVec;
 
-use super::document::{Document, Span, Token};
+use super::document::{Document, Token};
 
 /// The most nesting that anything here handles: PHP's own default for JSON.
 pub const DEEPEST: usize = 512;
@@ -66,7 +65,7 @@ struct Recorder<'t> {
 }
 
 impl Recorder<'_> {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, token: Token) {
         self.document.tokens.push(Cell::new(token));
     }
@@ -74,7 +73,7 @@ impl Recorder<'_> {
     #[inline(always)]
     fn value(&mut self, parser: &mut Jiter<'_>, first: Peek, depth: usize) -> Result<(), JiterError> {
         match first {
-            Peek::String => self.string(parser.known_str()?),
+            Peek::String => self.document.push_str(parser.known_str()?),
             Peek::Array | Peek::Object => self.container(parser, first, depth)?,
             Peek::Null => parser.known_null().map(|()| self.push(Token::Null))?,
             Peek::True | Peek::False => parser.known_bool(first).map(|value| self.push(Token::Bool(value)))?,
@@ -84,40 +83,23 @@ impl Recorder<'_> {
     }
 
     #[inline(always)]
-    fn string(&mut self, string: &str) {
-        let len = string.len() as u32;
-        // The parser lends a slice of the input, or of its own buffer if it had to unescape.
-        let offset = (string.as_ptr() as usize).wrapping_sub(self.text.as_ptr() as usize);
-        if offset < self.text.len() {
-            self.push(Token::Text(Span { start: offset as u32, len }));
-        } else {
-            let start = self.document.unescaped.len() as u32;
-            self.document.unescaped.push_str(string);
-            self.push(Token::Unescaped(Span { start, len }));
-        }
-    }
-
     fn number(&mut self, parser: &mut Jiter<'_>, first: Peek) -> Result<(), JiterError> {
         let start = parser.current_index();
-        let number = parser.known_number(first)?;
-        let span = Span { start: start as u32, len: (parser.current_index() - start) as u32 };
-        let token = match number {
+        let token = match parser.known_number(first)? {
             // As json_decode() reads it.
-            NumberAny::Int(NumberInt::Int(0)) if first == Peek::Minus => Token::Float(-0.0),
-            NumberAny::Int(NumberInt::Int(value)) => Token::Int(value),
-            NumberAny::Int(NumberInt::BigInt(value)) => i64::try_from(value).map_or(Token::Huge(span), Token::Int),
-            NumberAny::Float(value) if value.is_finite() => Token::Float(value),
-            NumberAny::Float(_) => Token::Huge(span),
+            NumberAny::Int(NumberInt::Int(0)) if first == Peek::Minus => Some(Token::Float(-0.0)),
+            NumberAny::Int(NumberInt::Int(value)) => Some(Token::Int(value)),
+            NumberAny::Int(NumberInt::BigInt(value)) => i64::try_from(value).ok().map(Token::Int),
+            NumberAny::Float(value) => value.is_finite().then_some(Token::Float(value)),
         };
-        match token {
+        if let Some(Token::Float(value)) = token {
             // A float beyond i64 is whole too, and the cast saturates there.
-            Token::Float(value) => {
-                self.document.has_whole_floats |= (value as i64 as f64).abs() >= value.abs() || value.abs() > 9e18
-            }
-            Token::Huge(_) => self.document.has_huge_numbers = true,
-            _ => {}
+            self.document.has_whole_floats |= value as i64 as f64 == value || value.abs() > 9e18;
         }
-        self.push(token);
+        match token {
+            Some(token) => self.push(token),
+            None => self.document.push_huge(&self.text[start..parser.current_index()]),
+        }
         Ok(())
     }
 
@@ -138,19 +120,19 @@ impl Recorder<'_> {
                 next = parser.array_step()?;
             }
         } else {
-            let (mut seen, mut may_repeat) = (0_u128, false);
+            let (mut seen, mut may_repeat) = (0_u64, false);
             let mut next = parser.known_object()?;
             while let Some(key) = next {
                 let bit = fingerprint(key);
                 may_repeat |= seen & bit != 0;
                 seen |= bit;
-                self.string(key);
+                self.document.push_str(key);
                 let member = parser.peek()?;
                 self.value(parser, member, depth)?;
                 len += 1;
                 next = parser.next_key()?;
             }
-            if may_repeat {
+            if may_repeat && (len as usize > FEW_KEYS || self.has_repeated_key(head + 1)) {
                 len = self.merge_repeated_keys(head + 1);
             }
         }
@@ -162,20 +144,33 @@ impl Recorder<'_> {
         Ok(())
     }
 
+    /// Where the keys are of the object that has just been read.
+    #[inline]
+    fn keys(&self, first: usize) -> impl Iterator<Item = usize> {
+        let tokens = &self.document.tokens;
+        std::iter::successors(Some(first), |&key| {
+            Some(key + 1 + tokens[key + 1].get().size()).filter(|&next| next < tokens.len())
+        })
+    }
+
+    fn has_repeated_key(&self, first: usize) -> bool {
+        let mut earlier = [""; FEW_KEYS];
+        for (count, key) in self.keys(first).filter_map(|key| self.document.str_at(key)).enumerate() {
+            if earlier[..count].contains(&key) {
+                return true;
+            }
+            earlier[count] = key;
+        }
+        false
+    }
+
     /// Leaves each key once, in its first place with its last value, as json_decode() does, so that
     /// the validator and the handler cannot see different things. Returns the number of members.
+    #[inline(never)]
     fn merge_repeated_keys(&mut self, first: usize) -> u32 {
         let document = &self.document;
         let end_of = |key: usize| key + 1 + document.tokens[key + 1].get().size();
-        let keys: SmallVec<[usize; FEW_KEYS]> =
-            std::iter::successors(Some(first), |&key| Some(end_of(key)).filter(|&next| next < document.tokens.len()))
-                .collect();
-        let repeats = |(place, &key): (usize, &usize)| {
-            keys[..place].iter().any(|&earlier| document.str_at(earlier) == document.str_at(key))
-        };
-        if keys.len() <= FEW_KEYS && !keys.iter().enumerate().any(repeats) {
-            return keys.len() as u32;
-        }
+        let keys: Vec<_> = self.keys(first).collect();
         let mut places = HashMap::with_capacity(keys.len());
         let mut kept = Vec::with_capacity(keys.len());
         for &key in &keys {
@@ -198,11 +193,11 @@ impl Recorder<'_> {
 
 /// One bit that equal keys share and different keys seldom do.
 #[inline]
-fn fingerprint(key: &str) -> u128 {
+fn fingerprint(key: &str) -> u64 {
     let bytes = key.as_bytes();
     let ends = bytes.first().zip(bytes.last());
     let mixed = ends.map_or(0, |(&first, &last)| first as usize * 31 + last as usize * 7 + bytes.len() * 17);
-    1 << (mixed % 128)
+    1 << (mixed % 64)
 }
 
 #[cfg(test)]

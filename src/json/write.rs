@@ -1,5 +1,6 @@
 //! Appends compact JSON, with no line breaks, to a buffer.
 
+use super::plain::append_plain;
 use super::{Node, Value};
 
 /// The escaper reserves six times its input, so long strings go through it in pieces.
@@ -83,14 +84,21 @@ impl Writer {
         self.item().str(name).raw(":")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn str(&mut self, text: &str) -> &mut Self {
+        if !append_plain(&mut self.bytes, text.as_bytes()) {
+            self.escaped(text);
+        }
+        self
+    }
+
+    #[inline(never)]
+    fn escaped(&mut self, text: &str) {
         if text.len() <= PIECE {
             json_escape_simd::escape_into(text, &mut self.bytes);
         } else {
             self.long_str(text);
         }
-        self
     }
 
     fn long_str(&mut self, mut text: &str) {
@@ -108,11 +116,19 @@ impl Writer {
     }
 
     /// Writes a string, replacing whatever is not UTF-8.
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, bytes: &[u8]) -> &mut Self {
+        if !append_plain(&mut self.bytes, bytes) {
+            self.checked_text(bytes);
+        }
+        self
+    }
+
+    #[inline(never)]
+    fn checked_text(&mut self, bytes: &[u8]) {
         match simdutf8::basic::from_utf8(bytes) {
-            Ok(text) => self.str(text),
-            Err(_) => self.str(&String::from_utf8_lossy(bytes)),
+            Ok(text) => self.escaped(text),
+            Err(_) => self.escaped(&String::from_utf8_lossy(bytes)),
         }
     }
 

@@ -83,7 +83,7 @@ use Expect::*;
 
 impl Expect {
     /// Whether an array is written as an object here, given whether its keys are 0, 1, 2, ….
-    #[inline]
+    #[inline(always)]
     pub fn wants_object(self, is_list: bool, is_empty: bool) -> bool {
         match self {
             Any | Instance | SchemaOrNames => !is_list,
@@ -94,13 +94,13 @@ impl Expect {
     }
 
     /// Settles what depends on the `type` of the schema that this is a keyword of.
-    #[inline]
+    #[inline(always)]
     pub fn given_type<'a>(self, declared: impl FnOnce() -> Option<&'a [u8]>) -> Expect {
         if self == Instance && declared() == Some(b"object") { Object } else { self }
     }
 
     /// How a boolean is written here.
-    #[inline]
+    #[inline(always)]
     pub fn boolean(self, value: bool) -> &'static str {
         match (self, value) {
             (RootProperty, true) => "{}",
@@ -110,7 +110,7 @@ impl Expect {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn element(self) -> Expect {
         match self {
             SchemaList | SchemaOrList => Schema,
@@ -121,7 +121,7 @@ impl Expect {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn member(self, key: &[u8]) -> Expect {
         match (self, key) {
             (Any, _) => Any,
@@ -139,6 +139,7 @@ impl Expect {
     }
 }
 
+#[inline]
 fn keyword(name: &[u8]) -> Expect {
     match name {
         b"properties" | b"patternProperties" | b"dependentSchemas" | b"$defs" | b"definitions" => SchemaMap,

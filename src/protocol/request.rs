@@ -74,6 +74,7 @@ pub struct Address<'a> {
 }
 
 impl Address<'_> {
+    #[inline(always)]
     pub(super) fn is_id(node: Node<'_>) -> bool {
         matches!(node.value(), Value::Str(_) | Value::Int(_) | Value::Float(_) | Value::Huge(_))
     }
@@ -148,7 +149,7 @@ impl<'a> Message<'a> {
         session: Option<&'a Session>,
     ) -> Result<Self, (Address<'a>, Error)> {
         let mut frame = Frame::default();
-        for (key, value) in root.members().into_iter().flatten() {
+        for (key, value) in root.entries() {
             match key {
                 "jsonrpc" => frame.jsonrpc = Some(value),
                 "id" => frame.id = Some(value),
@@ -215,7 +216,7 @@ impl<'a> Request<'a> {
                 )));
             }
         };
-        for (key, value) in present_members(root) {
+        for (key, value) in present_members(Some(root)) {
             match key {
                 "request_id" => self.address.id = Some(value).filter(|&id| Address::is_id(id)),
                 "session_id" => self.session_id = value.as_str(),
@@ -234,7 +235,7 @@ impl<'a> Request<'a> {
         // PHP clients encode empty params as [].
         self.params = frame.params.filter(|params| !params.is_null() && !params.is_empty_array());
         let (mut name, mut uri) = (None, None);
-        for (key, value) in self.params.into_iter().flat_map(present_members) {
+        for (key, value) in present_members(self.params) {
             match key {
                 "name" => name = Some(value),
                 "uri" => uri = Some(value),
@@ -272,7 +273,7 @@ impl<'a> Request<'a> {
     #[inline]
     fn read_meta(&mut self) -> Claims<'a> {
         let mut claims = Claims::default();
-        for (key, value) in self.meta.into_iter().flat_map(present_members) {
+        for (key, value) in present_members(self.meta) {
             match key {
                 "io.modelcontextprotocol/protocolVersion" => claims.version = Some(value),
                 "io.modelcontextprotocol/logLevel" => claims.log_level = Some(value),
@@ -362,9 +363,10 @@ impl<'a> Request<'a> {
 }
 
 /// A member that is null counts as absent.
-#[inline]
-fn present_members(node: Node<'_>) -> impl Iterator<Item = (&str, Node<'_>)> {
-    node.members().into_iter().flatten().filter(|(_, value)| !value.is_null())
+#[inline(always)]
+fn present_members(node: Option<Node<'_>>) -> impl Iterator<Item = (&str, Node<'_>)> {
+    let mut members = node.map(Node::entries);
+    std::iter::from_fn(move || members.as_mut()?.find(|(_, value)| !value.is_null()))
 }
 
 #[inline]

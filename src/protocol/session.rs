@@ -82,7 +82,7 @@ impl Session {
     fn described(&self, key: &str) -> Option<Node<'_>> {
         let description = self.description.get_or_init(|| {
             let json = BASE64.decode_to_vec(self.field(2)?).ok()?;
-            Document::parse(&json, 32).ok().map(Document::into_owned)
+            Document::parse_owned(json, 32).ok()
         });
         description.as_ref()?.root().get(key).filter(|node| node.is_object())
     }

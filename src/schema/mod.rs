@@ -76,7 +76,7 @@ impl Schema {
     #[cold]
     fn admit_repaired(&self, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Result<Document<'static>, String> {
         let json = repair::apply(self.shapes(), value, repairs, max_depth);
-        let Some(repaired) = json.as_ref().map(Document::reread) else {
+        let Some(repaired) = json.and_then(|json| Document::parse_owned(json, usize::MAX).ok()) else {
             return Err(explain::faults(&self.validator, value));
         };
         if repairs != Repairs::Output {
@@ -85,7 +85,7 @@ impl Schema {
         if !self.validator.is_valid(repaired.root()) {
             return Err(explain::faults(&self.validator, repaired.root()));
         }
-        Ok(repaired.into_owned())
+        Ok(repaired)
     }
 
     /// Makes `3.0` an integer where the schema wants one, and refuses numbers that PHP would round.

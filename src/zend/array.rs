@@ -71,30 +71,40 @@ impl<'a> Arr<'a> {
             || self.iter().zip(0..).all(|((key, _), index)| matches!(key, Key::Int(key) if key == index))
     }
 
+    /// The array must not change meanwhile, which holds for any array that we or a readonly slot hold.
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = (Key<'a>, &'a Zv)> {
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            while next < self.table().nNumUsed as usize {
-                let place = next;
-                next += 1;
-                // SAFETY: the first `nNumUsed` places are initialized, as values if packed, else as buckets.
-                let (key, value) = unsafe {
-                    if self.is_packed() {
-                        (Key::Int(place as i64), &*self.table().__bindgen_anon_1.arPacked.add(place).cast::<Zv>())
-                    } else {
-                        let bucket = self.table().__bindgen_anon_1.arData.add(place);
-                        let value = &*bucket.cast::<Zv>();
-                        let has_name = value.is_set() && !(*bucket).key.is_null();
-                        (if has_name { Key::Str(bytes_of((*bucket).key)) } else { Key::Int((*bucket).h as i64) }, value)
-                    }
-                };
-                if value.is_set() {
-                    return Some((key, value));
-                }
+        // SAFETY: the first `nNumUsed` places are initialized, as values if packed, else as buckets.
+        let (first, used, is_packed) =
+            (unsafe { self.table().__bindgen_anon_1.arData }, self.table().nNumUsed as usize, self.is_packed());
+        // SAFETY: likewise. A hole's key is stale, so it is not read.
+        (0..used).filter_map(move |place| unsafe {
+            if is_packed {
+                let value = &*first.cast::<Zv>().add(place);
+                return value.is_set().then_some((Key::Int(place as i64), value));
             }
-            None
+            let bucket = first.add(place);
+            let value = &*bucket.cast::<Zv>();
+            value.is_set().then(|| {
+                (
+                    if (*bucket).key.is_null() {
+                        Key::Int((*bucket).h as i64)
+                    } else {
+                        Key::Str(bytes_of((*bucket).key))
+                    },
+                    value,
+                )
+            })
         })
+    }
+
+    /// As [`Arr::get`] for a name that is no number. In a small array, looking beats hashing.
+    #[inline(always)]
+    pub fn member(self, name: &str) -> Option<&'a Zv> {
+        if self.table().nNumUsed > 8 {
+            return self.get(name);
+        }
+        self.iter().find_map(|(key, value)| matches!(key, Key::Str(key) if key == name.as_bytes()).then_some(value))
     }
 
     #[inline(always)]
@@ -109,15 +119,34 @@ impl<'a> Arr<'a> {
         if self.is_empty() {
             return None;
         }
-        // SAFETY: a lookup in a live array gives null or one of its values.
-        unsafe {
-            match as_index(name) {
-                Some(index) => ffi::zend_hash_index_find(self.0, index),
-                None => ffi::zend_hash_str_find(self.0, name.as_ptr().cast(), name.len()),
-            }
-            .cast::<Zv>()
-            .as_ref()
+        // SAFETY: the array is alive.
+        unsafe { find(self.0, name).as_ref() }
+    }
+}
+
+/// # Safety
+/// `table` must be alive.
+#[inline(always)]
+unsafe fn find(table: *const ffi::zend_array, name: &[u8]) -> *mut Zv {
+    // SAFETY: a lookup gives null or one of the table's values.
+    unsafe {
+        match as_index(name) {
+            Some(index) => ffi::zend_hash_index_find(table, index).cast(),
+            None => ffi::zend_hash_str_find(table, name.as_ptr().cast(), name.len()).cast(),
         }
+    }
+}
+
+/// Exchanges an array's value, and keeps its link in the hash chain.
+#[inline(always)]
+fn swap(place: &mut Zv, value: Owned) -> Owned {
+    let value = value.into_raw();
+    // SAFETY: the array's count on the old value passes to the caller.
+    unsafe {
+        Owned::from_raw(
+            std::mem::replace(&mut place.type_info, value.type_info),
+            std::mem::replace(&mut place.bits, value.bits) as *mut (),
+        )
     }
 }
 
@@ -165,6 +194,60 @@ impl Owned {
         let table = self.table_mut();
         // SAFETY: we alone hold the table, which takes over the value's count.
         unsafe { ffi::zend_hash_next_index_insert(table, value.into_raw().as_ptr()) };
+    }
+
+    /// Appends to a list, and returns the index of the first of `values`.
+    #[inline(always)]
+    pub fn extend(&mut self, values: impl ExactSizeIterator<Item = Owned>) -> usize {
+        let (table, count) = (self.table_mut(), values.len());
+        // SAFETY: we alone hold the table. It is checked to be packed and given room before it is written.
+        unsafe {
+            let start = (*table).nNumUsed as usize;
+            if (*table).u.flags & ffi::HASH_FLAG_PACKED == 0 || start + count > (*table).nTableSize as usize {
+                assert!((*table).u.flags & (ffi::HASH_FLAG_PACKED | ffi::HASH_FLAG_UNINITIALIZED) != 0, "a list");
+                ffi::zend_hash_extend(table, ((start + count) * 2).max(128) as u32, true);
+            }
+            let (first, mut used) = ((*table).__bindgen_anon_1.arPacked.cast::<Zv>(), start);
+            for value in values.take(count) {
+                first.add(used).write(value.into_raw());
+                used += 1;
+            }
+            (*table).nNumOfElements += (used - start) as u32;
+            ((*table).nNumUsed, (*table).nNextFreeElement) = (used as u32, used as i64);
+            start
+        }
+    }
+
+    /// Moves the value at `index` out of a list, and leaves null.
+    #[inline(always)]
+    pub fn take(&mut self, index: usize) -> Owned {
+        // SAFETY: we alone hold the table, and a lookup gives null or one of its values.
+        unsafe { ffi::zend_hash_index_find(self.table_mut(), index as u64).cast::<Zv>().as_mut() }
+            .map_or(Owned::NULL, |value| swap(value, Owned::NULL))
+    }
+
+    /// Replaces the values for which `replace` gives another. It must run no PHP code.
+    #[inline(always)]
+    pub fn replace_values(&mut self, mut replace: impl FnMut(Key<'_>, &Zv) -> Option<Owned>) {
+        // SAFETY: we alone hold the table, and a value is written only after `replace` is done with it.
+        unsafe {
+            let table = self.table_mut();
+            let first = (*table).__bindgen_anon_1.arData.cast::<Zv>();
+            for (key, value) in Arr::from_raw(table).iter() {
+                let place = std::ptr::from_ref(value).offset_from(first);
+                if let Some(replacement) = replace(key, value) {
+                    swap(&mut *first.offset(place), replacement);
+                }
+            }
+        }
+    }
+
+    /// Replaces the value of the member `name`, if there is one, in its place.
+    pub fn replace(&mut self, name: &[u8], value: Owned) {
+        // SAFETY: we alone hold the table.
+        if let Some(old) = unsafe { find(self.table_mut(), name).as_mut() } {
+            swap(old, value);
+        }
     }
 
     /// As `$array[$name] = $value`.

@@ -277,7 +277,7 @@ pub(super) fn built_in(name: &str) -> *mut ffi::zend_class_entry {
 }
 
 #[inline(always)]
-pub(super) fn is_closure(value: &Zv) -> bool {
+pub fn is_closure(value: &Zv) -> bool {
     // SAFETY: set once, when the engine starts.
     value.as_object().is_some_and(|object| std::ptr::eq(object.entry(), unsafe { zend_ce_closure }))
 }

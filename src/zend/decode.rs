@@ -39,6 +39,21 @@ pub fn fits_in_memory(node: Node<'_>) -> bool {
         || has_room_for(node.descendants().map(size).sum())
 }
 
+/// `==`, without a call for the short keys that most objects have.
+#[inline(always)]
+fn is_same(left: &[u8], right: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<(&[u8; N], &[u8; N])> {
+        bytes.first_chunk().zip(bytes.last_chunk())
+    }
+    left.len() == right.len()
+        && match left.len() {
+            2..4 => ends::<2>(left) == ends(right),
+            4..8 => ends::<4>(left) == ends(right),
+            8..=16 => ends::<8>(left) == ends(right),
+            _ => left == right,
+        }
+}
+
 fn release(key: *mut ffi::zend_string) {
     if !key.is_null() {
         // SAFETY: callers pass a string that they hold a count on.
@@ -127,7 +142,7 @@ impl Decoder<'_> {
         let slot = self.keys.get_mut((ends + middle + name.len() * 17) % KEY_SLOTS);
         // SAFETY: a slot is null or holds a string that we have a count on.
         unsafe {
-            if let Some(&known) = slot.as_deref().filter(|known| !known.is_null() && bytes_of(**known) == name) {
+            if let Some(&known) = slot.as_deref().filter(|known| !known.is_null() && is_same(bytes_of(**known), name)) {
                 (*known).gc.refcount += 1;
                 return known;
             }

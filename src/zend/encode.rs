@@ -26,7 +26,7 @@ impl Encode for Zv {
 }
 
 fn member<'a>(value: &'a Zv, key: &str) -> Option<&'a Zv> {
-    value.as_array()?.get(key)
+    value.as_array()?.member(key)
 }
 
 impl From<Thrown> for Box<Fault> {
@@ -49,6 +49,18 @@ struct Encoder<'a> {
 impl Encoder<'_> {
     #[inline(always)]
     fn value(&mut self, value: &Zv, expect: Expect, depth: usize) -> Encoded {
+        match value.view() {
+            // Short ones cannot make the output explode between two checks, and are the hot path.
+            View::Str(bytes) if bytes.len() < 256 => {
+                self.out.text(bytes);
+                Ok(())
+            }
+            View::Array(array) => self.array(array, expect, depth),
+            _ => self.other(value, expect, depth),
+        }
+    }
+
+    fn other(&mut self, value: &Zv, expect: Expect, depth: usize) -> Encoded {
         match value.view() {
             View::Str(bytes) => self.out.text(bytes),
             View::Int(number) => self.out.int(number),
@@ -105,7 +117,7 @@ impl Encoder<'_> {
         if expect.wants_object(array.is_list(), array.is_empty()) {
             self.out.raw("{");
             for (key, value) in array.iter() {
-                let expect = self.key(key, expect).given_type(|| array.get("type")?.as_bytes());
+                let expect = self.key(key, expect).given_type(|| array.member("type")?.as_bytes());
                 self.value(value, expect, depth)?;
             }
             self.out.raw("}");
@@ -189,7 +201,13 @@ impl Encoder<'_> {
             }
         });
         Thrown::check()?;
-        for (key, value) in table.as_array().into_iter().flat_map(Arr::iter) {
+        // Some classes hand out a table that they go on changing, so PHP code must not run while it is read.
+        let runs_code = |value: &Zv| value.kind() > ffi::IS_STRING;
+        let entries =
+            table.as_array().filter(|entries| entries.values().any(runs_code) && !has_standard_handlers(object));
+        // SAFETY: a duplicate comes with one count, and has the values that indirect entries pointed to.
+        let copy = entries.map(|_| unsafe { Owned::from_raw(ffi::IS_ARRAY_EX, ffi::zend_array_dup(table.pointer())) });
+        for (key, value) in copy.as_ref().unwrap_or(&table).as_array().into_iter().flat_map(Arr::iter) {
             match (value.kind(), key) {
                 // SAFETY: points to a slot of the object, which our caller holds.
                 (ffi::IS_INDIRECT, _) => self.property(key, unsafe { &*value.pointer::<Zv>() }, expect, depth)?,
@@ -215,7 +233,13 @@ fn has_only_slots(object: Obj<'_>) -> bool {
     if object.entry().num_hooked_props > 0 || raw.extra_flags != 0 {
         return false;
     }
-    raw.properties.is_null() && std::ptr::eq(raw.handlers, &raw const ffi::std_object_handlers)
+    raw.properties.is_null() && has_standard_handlers(object)
+}
+
+#[inline(always)]
+fn has_standard_handlers(object: Obj<'_>) -> bool {
+    // SAFETY: the object is alive.
+    std::ptr::eq(unsafe { (*object.as_ptr()).handlers }, &raw const ffi::std_object_handlers)
 }
 
 /// The value of a property with hooks, unless it can only be set.

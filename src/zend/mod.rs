@@ -26,7 +26,7 @@ mod value;
 pub use array::{Arr, Key};
 pub use call::{call_closure, call_function, call_method, for_each, run_signal_handlers, to_closure};
 pub use capture::{capture_output, without_capture};
-pub use class::{Class, Method, Property};
+pub use class::{Class, Method, Property, is_closure};
 pub use decode::{decode, fits_in_memory};
 pub use exception::{Exception, Thrown, throw};
 pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};

@@ -93,6 +93,18 @@ impl<'a> Obj<'a> {
         unsafe { &*self.slot_ptr(index) }
     }
 
+    /// All the declared properties. See [`Obj::slot`].
+    #[inline(always)]
+    pub fn slots(self) -> &'a [Zv] {
+        // SAFETY: an object has a slot for each declared property.
+        unsafe {
+            std::slice::from_raw_parts(
+                (&raw const (*self.0).properties_table).cast(),
+                self.entry().default_properties_count as usize,
+            )
+        }
+    }
+
     /// Sets a property unless it is initialized, so what is readonly stays so. `value` must be of its type.
     #[inline(always)]
     pub fn init(self, index: usize, value: Owned) {
