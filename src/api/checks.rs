@@ -1,7 +1,7 @@
 //! Checks on arrays that go to the wire as they are given. One wrong member can make a client refuse a
 //! whole list, so it is caught where it is written.
 
-use crate::zend::{Key, Type, Zv};
+use crate::zend::{Key, Type, View, Zv};
 
 /// Says what is wrong, if anything.
 pub type Checked = Result<(), String>;
@@ -31,6 +31,21 @@ fn members(what: &str, value: &Zv, type_of: impl Fn(&[u8]) -> Option<Type>) -> C
 
 #[inline(always)]
 pub fn tool_annotations(value: &Zv) -> Checked {
+    // This runs for every tool on every PHP-FPM request, so the usual form is recognized at a glance.
+    let is_usual = |(key, member): (Key<'_>, &Zv)| match key {
+        Key::Str(b"title") => member.as_bytes().is_some(),
+        Key::Str(_) => matches!(member.view(), View::Bool(_)),
+        Key::Int(_) => false,
+    };
+    if value.as_array().is_some_and(|array| array.iter().all(is_usual)) {
+        Ok(())
+    } else {
+        unusual_tool_annotations(value)
+    }
+}
+
+#[cold]
+fn unusual_tool_annotations(value: &Zv) -> Checked {
     members("annotations", value, |name| match name {
         b"title" => Some(Type::STRING),
         b"readOnlyHint" | b"destructiveHint" | b"idempotentHint" | b"openWorldHint" => Some(Type::BOOL),
@@ -62,7 +77,7 @@ pub fn annotations(value: &Zv) -> Checked {
     Ok(())
 }
 
-#[inline]
+#[inline(never)]
 pub fn icons(value: &Zv) -> Checked {
     for icon in value.as_array().into_iter().flat_map(|icons| icons.values()).map(Zv::to_owned) {
         if icon.as_array().is_none_or(|icon| icon.get("src").is_none()) {

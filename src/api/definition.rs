@@ -4,7 +4,8 @@ use super::checks::Checked;
 use super::exception::{invalid, misuse};
 use super::{cache_hint, prompt, result};
 use crate::dispatch::Definition;
-use crate::protocol::{Encode, Kind, Metadata};
+use crate::json::is_plain;
+use crate::protocol::{Encode, Fault, Kind, Metadata};
 use crate::zend::{
     Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, throw, to_closure,
 };
@@ -133,16 +134,30 @@ impl Family {
         self.check_fields(definition.slots())
     }
 
-    #[inline(always)]
-    pub fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
+    #[inline(never)]
+    fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
         let key = self.layout.key(fields).bytes();
-        let is_text = !key.is_empty() && (key.is_ascii() || str::from_utf8(key).is_ok());
+        let is_text = !key.is_empty() && str::from_utf8(key).is_ok();
         let checked = if is_text {
             (self.check)(fields)
         } else {
             Err("its name or URI must be UTF-8 text, and not empty".into())
         };
         checked.map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))
+    }
+
+    /// Reading every tool's arrays on every PHP-FPM request would double the cost of registering them. So
+    /// those that opcache holds, which cannot change, are left for [`Definition::check`].
+    #[inline(always)]
+    pub fn check_unless_literal(&self, fields: &[Zv]) -> Result<(), Thrown> {
+        let layout = &self.layout;
+        let is_literal = |slot| field(fields, slot).is_none_or(Zv::is_cached_literal);
+        let can_wait = self.kind == Kind::Tool
+            && is_literal(layout.input_schema)
+            && is_literal(layout.annotations)
+            && is_literal(layout.icons);
+        let key = layout.key(fields).bytes();
+        if can_wait && !key.is_empty() && is_plain(key) { Ok(()) } else { self.check_fields(fields) }
     }
 
     #[inline(always)]
@@ -249,6 +264,15 @@ impl Held {
 
 impl Definition for Held {
     #[inline]
+    fn check(&self) -> Result<(), Box<Fault>> {
+        if self.family.kind == Kind::Tool {
+            (self.family.check)(self.object().slots()).map_err(Fault::new)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
     fn metadata(&self) -> Metadata<'_> {
         self.family.layout.describe(self.object())
     }
@@ -257,5 +281,8 @@ impl Definition for Held {
 /// Runs `check` on a field that is set.
 #[inline(always)]
 pub fn check_field(fields: &[Zv], slot: Option<usize>, check: impl FnOnce(&Zv) -> Checked) -> Checked {
-    field(fields, slot).map_or(Ok(()), check)
+    match field(fields, slot) {
+        Some(value) => check(value),
+        None => Ok(()),
+    }
 }

@@ -118,11 +118,11 @@ impl<'a> Registry<'a> {
         let family = family(kind);
         let definition = family.class.with([]);
         self.0.update(DEFERRED, |deferred| {
-            let (object, place) = (definition.as_object().expect("just built"), place as usize);
-            let passed = deferred.take(place).as_int().unwrap_or(0) as usize;
-            for slot in 0..family.layout.count {
-                object.init(slot, if slot < passed { deferred.take(place + 1 + slot) } else { Owned::NULL });
-            }
+            let (object, mut values) =
+                (definition.as_object().expect("just built"), deferred.take_from(place as usize));
+            let passed = values.next().and_then(|count| count.as_int()).unwrap_or(0) as usize;
+            let mut values = values.take(passed);
+            (0..family.layout.count).for_each(|slot| object.init(slot, values.next().unwrap_or(Owned::NULL)));
         });
         definition
     }
@@ -136,15 +136,13 @@ impl<'a> Registry<'a> {
     /// `fields` must be valid as the first slots of the family's class, whose other slots default to null.
     #[inline(always)]
     pub fn defer(self, family: &Family, fields: &[Zv]) -> Result<(), Thrown> {
-        let values = (0..fields.len() + 1)
-            .map(|index| index.checked_sub(1).map_or((fields.len() as i64).into(), |index| fields[index].to_owned()));
-        let place = self.0.update(DEFERRED, |deferred| deferred.extend(values));
+        let place = self.0.append(DEFERRED, (fields.len() as i64).into(), fields);
         self.enter(family, fields, (place as i64).into())
     }
 
     #[inline(always)]
     fn enter(self, family: &Family, fields: &[Zv], entry: Owned) -> Result<(), Thrown> {
-        if self.0.update(family.kind as usize, |table| table.add(family.layout.key(fields), entry)) {
+        if self.0.add(family.kind as usize, family.layout.key(fields), entry) {
             return Ok(());
         }
         Err(invalid(format!(
@@ -176,6 +174,7 @@ impl<'a> Registry<'a> {
         if let Some(known) = self.table(CONTRACTS).and_then(|contracts| contracts.get(id)?.as_native()) {
             return Ok(known);
         }
+        definition.check()?;
         let contract = Owned::native(Contract::compile(&definition.metadata())?);
         // A provider's definition is gone after the call, and its id is then used again.
         let registered = self.find(family.kind, family.layout.key(object.slots()).bytes());

@@ -203,7 +203,7 @@ fn defer(frame: &Frame<'_>, family: &Family) -> Result<Owned, Thrown> {
         Some(registry)
             if !server.slot(HAS_SERVED).is_true() && field(fields, family.layout.handler).is_some_and(is_closure) =>
         {
-            family.check_fields(fields)?;
+            family.check_unless_literal(fields)?;
             Registry(registry).defer(family, fields).map(|()| server.to_owned())
         }
         _ => define(frame, family, family.class),

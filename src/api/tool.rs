@@ -5,7 +5,7 @@ use super::definition::{
 };
 use super::{call_context, checks, result, roxy};
 use crate::protocol::Kind;
-use crate::zend::{Class, Param, Signature, Type, method};
+use crate::zend::{Class, Param, Signature, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Tool");
 
@@ -21,18 +21,15 @@ pub const fn params(handler: Param) -> [Param; 9] {
 const PARAMS: &[Param] = &params(OPTIONAL_HANDLER);
 const LAYOUT: Layout = Layout::of(PARAMS);
 
-pub static FAMILY: Family = Family {
-    kind: Kind::Tool,
-    class: &CLASS,
-    lazy: Some(&LAZY),
-    layout: LAYOUT,
-    method: "call",
-    check: |tool| {
-        check_field(tool, LAYOUT.input_schema, |schema| checks::object_schema("inputSchema", schema))?;
-        check_field(tool, LAYOUT.annotations, checks::tool_annotations)?;
-        check_field(tool, LAYOUT.icons, checks::icons)
-    },
-};
+pub static FAMILY: Family =
+    Family { kind: Kind::Tool, class: &CLASS, lazy: Some(&LAZY), layout: LAYOUT, method: "call", check };
+
+#[inline(always)]
+fn check(tool: &[Zv]) -> checks::Checked {
+    check_field(tool, LAYOUT.input_schema, |schema| checks::object_schema("inputSchema", schema))?;
+    check_field(tool, LAYOUT.annotations, checks::tool_annotations)?;
+    check_field(tool, LAYOUT.icons, checks::icons)
+}
 
 pub static CLASS: Class = Class::open(NAME).promotes(PARAMS).methods(&[
     method!(Signature::constructor(PARAMS), |frame| FAMILY.construct(frame)),

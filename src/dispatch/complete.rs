@@ -10,6 +10,7 @@ use crate::protocol::{Error, Kind};
 const MOST_VALUES: usize = 100;
 
 impl<H: Host> Job<'_, H> {
+    #[inline(never)]
     pub(super) fn complete(&self) -> Result<Reply, Failure> {
         let text = |object: &str, key: &str| {
             let value = self.request.param(object).and_then(|object| object.get_str(key));

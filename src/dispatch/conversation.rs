@@ -76,7 +76,7 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// The exchange so far, with this request's answers in it, and how often they have fallen short.
-    #[inline]
+    #[inline(always)]
     fn resume(&mut self, input: Input<'_>) -> Result<(Exchange, usize), Failure> {
         match (self.waiting.take(), self.request.sealed_state) {
             (None, None) => Ok((Exchange::default(), 0)),
@@ -85,6 +85,7 @@ impl<H: Host> Job<'_, H> {
         }
     }
 
+    #[inline(never)]
     fn resume_waiting(&self, waiting: Waiting) -> Result<(Exchange, usize), Failure> {
         let results = waiting.results();
         let Waiting { mut exchange, attempts, failure, .. } = waiting;
@@ -95,6 +96,7 @@ impl<H: Host> Job<'_, H> {
         Ok((exchange, attempts + 1))
     }
 
+    #[inline(never)]
     fn resume_sealed(&self, seal: Node<'_>, input: Input<'_>) -> Result<Exchange, Failure> {
         let Sealed { arguments, mut exchange } = self.unseal(seal)?;
         if arguments != digest(input) {
@@ -125,6 +127,7 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// Records what the handler asks for, and returns the keys that it chose itself.
+    #[inline(never)]
     fn note_questions(
         &self,
         exchange: &mut Exchange,
@@ -153,6 +156,7 @@ impl<H: Host> Job<'_, H> {
         Ok(named)
     }
 
+    #[inline(never)]
     fn ask(&self, mut exchange: Exchange, attempts: usize, input: Input<'_>) -> Result<Outcome, Failure> {
         let (request, dialect) = (self.request, self.request.address.dialect);
         if dialect.is_handshake() {

@@ -35,6 +35,11 @@ impl From<std::io::Error> for Failure {
 
 pub trait Definition {
     fn metadata(&self) -> Metadata<'_>;
+
+    /// Whatever the host has left to check before the definition is listed or called.
+    fn check(&self) -> Result<(), Box<Fault>> {
+        Ok(())
+    }
 }
 
 /// What a handler gets before its context: whichever of these its kind has.

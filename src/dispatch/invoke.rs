@@ -99,6 +99,7 @@ impl<H: Host> Job<'_, H> {
         )
     }
 
+    #[inline(never)]
     pub(super) fn read_resource(&mut self) -> Result<Outcome, Failure> {
         let uri = self.request.required_target()?;
         let (resource, variables) = match self.look_up(Kind::Resource, uri)? {
@@ -133,6 +134,7 @@ impl<H: Host> Job<'_, H> {
         )
     }
 
+    #[inline(never)]
     pub(super) fn get_prompt(&mut self) -> Result<Outcome, Failure> {
         let prompt = self.require(Kind::Prompt, self.request.required_target()?)?;
         let metadata = prompt.metadata();
@@ -148,6 +150,7 @@ impl<H: Host> Job<'_, H> {
         )
     }
 
+    #[inline(never)]
     pub(super) fn run_custom(&mut self, method: &H::Definition) -> Result<Outcome, Failure> {
         let request = self.request;
         if let Some(extension) = method.metadata().extension.map(String::from_utf8_lossy)

@@ -13,6 +13,7 @@ use crate::protocol::{Capabilities, Error, Expect, Kind, Level, Metadata};
 const ENTRY_BYTES: usize = 1500;
 
 impl<H: Host> Job<'_, H> {
+    #[inline(never)]
     pub(super) fn list(&self, kind: Kind) -> Result<Reply, Failure> {
         let start = match self.request.param("cursor").map(|cursor| cursor.as_str()) {
             None | Some(Some("")) => Some(Cursor::default()),
@@ -29,6 +30,7 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// The envelope's discovery, which has no pages.
+    #[inline(never)]
     pub(super) fn list_all(&self) -> Result<Reply, Failure> {
         let mut result = OpenResult::complete(self.request.address);
         for kind in [Kind::Tool, Kind::Resource, Kind::Prompt] {
@@ -56,11 +58,12 @@ impl<H: Host> Job<'_, H> {
                 *room -= definitions.len();
             }
             out.reserve(definitions.len() * ENTRY_BYTES);
-            for metadata in definitions.iter().map(Definition::metadata) {
+            for definition in &definitions {
+                let metadata = definition.metadata();
                 // The first source of a name is the one that calls reach.
                 let mut is_first = |key: String| self.host.find(kind, &key).is_none() && provided.insert(key);
                 if at.source == 0 || is_first(String::from_utf8_lossy(metadata.key()).into_owned()) {
-                    self.write_entry(out, kind, &metadata);
+                    self.write_entry(out, kind, definition, &metadata);
                 }
             }
             at = Cursor { source: at.source + 1, offset: 0 };
@@ -78,9 +81,11 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// An entry that cannot be written is left out, so that it spoils no other.
-    fn write_entry(&self, out: &mut Writer, kind: Kind, metadata: &Metadata<'_>) {
+    fn write_entry(&self, out: &mut Writer, kind: Kind, definition: &H::Definition, metadata: &Metadata<'_>) {
         let start = out.position();
-        if let Err(fault) = metadata.write(out.item(), kind, self.request.address.dialect) {
+        if let Err(fault) =
+            definition.check().and_then(|()| metadata.write(out.item(), kind, self.request.address.dialect))
+        {
             out.rewind(start);
             self.pipeline.log(
                 Level::Error,
@@ -95,6 +100,7 @@ impl<H: Host> Job<'_, H> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn capabilities(&self) -> Result<Capabilities, Failure> {
         let offers = |kind: Kind, method: &str| {
             let mut is_first = true;

@@ -114,10 +114,10 @@ impl<H: Host> Pipeline<'_, H> {
         waiting: Option<Box<Waiting>>,
         is_batched: bool,
     ) -> Outcome {
-        let message = Message::read(message, incoming.headers, incoming.session);
-        let request = match &message {
-            Ok(Message::Request(request)) => request,
-            Ok(Message::Response { id, message }) => {
+        let mut request = Request::blank(incoming.headers);
+        match request.read(message, incoming.session) {
+            Ok(Message::Request) => {}
+            Ok(Message::Response(id)) => {
                 if let Some(Err(error)) =
                     id.map(|id| incoming.peer.signal(Signal::Answered { id, message: &message.to_json() }))
                 {
@@ -125,8 +125,9 @@ impl<H: Host> Pipeline<'_, H> {
                 }
                 return Outcome::Accepted;
             }
-            Err((address, error)) => return Outcome::Reply(reply::error(*address, error)),
-        };
+            Err(error) => return Outcome::Reply(reply::error(request.address, &error)),
+        }
+        let request = &request;
         let mut job = Job {
             pipeline: self,
             host: self.host,

@@ -7,4 +7,5 @@ mod write;
 
 pub use document::{Document, Elements, Members, Node, Value};
 pub use parse::{DEEPEST, ParseError};
+pub use plain::is_plain;
 pub use write::Writer;

@@ -123,9 +123,9 @@ impl Recorder<'_> {
             let (mut seen, mut may_repeat) = (0_u64, false);
             let mut next = parser.known_object()?;
             while let Some(key) = next {
-                let bit = fingerprint(key);
-                may_repeat |= seen & bit != 0;
-                seen |= bit;
+                let bits = fingerprint(key);
+                may_repeat |= seen & bits == bits;
+                seen |= bits;
                 self.document.push_str(key);
                 let member = parser.peek()?;
                 self.value(parser, member, depth)?;
@@ -191,13 +191,15 @@ impl Recorder<'_> {
     }
 }
 
-/// One bit that equal keys share and different keys seldom do.
-#[inline]
+/// Two bits that equal keys share and different keys seldom do.
+#[inline(always)]
 fn fingerprint(key: &str) -> u64 {
     let bytes = key.as_bytes();
-    let ends = bytes.first().zip(bytes.last());
-    let mixed = ends.map_or(0, |(&first, &last)| first as usize * 31 + last as usize * 7 + bytes.len() * 17);
-    1 << (mixed % 64)
+    let byte = |at: usize| bytes.get(at).map_or(0, |&byte| u64::from(byte));
+    let sample =
+        bytes.len() as u64 | byte(0) << 32 | byte(bytes.len() / 2) << 40 | byte(bytes.len().wrapping_sub(1)) << 48;
+    let mixed = (sample ^ sample >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    1 << (mixed >> 58) | 1 << (mixed >> 52 & 63)
 }
 
 #[cfg(test)]

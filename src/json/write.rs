@@ -84,9 +84,9 @@ impl Writer {
         self.item().str(name).raw(":")
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn str(&mut self, text: &str) -> &mut Self {
-        if !append_plain(&mut self.bytes, text.as_bytes()) {
+        if !append_plain(&mut self.bytes, [], text.as_bytes(), []) {
             self.escaped(text);
         }
         self
@@ -116,12 +116,21 @@ impl Writer {
     }
 
     /// Writes a string, replacing whatever is not UTF-8.
-    #[inline(always)]
+    #[inline]
     pub fn text(&mut self, bytes: &[u8]) -> &mut Self {
-        if !append_plain(&mut self.bytes, bytes) {
+        if !append_plain(&mut self.bytes, [], bytes, []) {
             self.checked_text(bytes);
         }
         self
+    }
+
+    /// As [`Writer::text`] between two pieces of punctuation, in one step.
+    #[inline(always)]
+    pub fn text_between<const B: usize, const A: usize>(&mut self, before: [u8; B], bytes: &[u8], after: [u8; A]) {
+        if !append_plain(&mut self.bytes, before, bytes, after) {
+            self.raw(before).checked_text(bytes);
+            self.raw(after);
+        }
     }
 
     #[inline(never)]

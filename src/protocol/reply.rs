@@ -27,7 +27,7 @@ fn open_frame(out: &mut Writer, address: Address<'_>) {
 }
 
 impl OpenResult {
-    #[inline]
+    #[inline(always)]
     pub fn new(address: Address<'_>) -> Self {
         let mut out = Writer::with_capacity(1000);
         open_frame(&mut out, address);
@@ -38,7 +38,7 @@ impl OpenResult {
     }
 
     /// Says what kind of result this is, where the dialect does.
-    #[inline]
+    #[inline(always)]
     pub fn of_type(mut self, result_type: &'static str) -> Self {
         if self.dialect.is_stateless() {
             self.out.key("resultType").raw("\"").raw(result_type).raw("\"");
@@ -46,7 +46,7 @@ impl OpenResult {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn complete(address: Address<'_>) -> Self {
         Self::new(address).of_type("complete")
     }
@@ -61,7 +61,7 @@ impl OpenResult {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finish(mut self, server: &ServerInfo) -> Reply {
         if let Some(signature) = server.signature(self.dialect) {
             self.out.key("_meta").raw("{").raw(signature).raw("}");
@@ -70,7 +70,7 @@ impl OpenResult {
     }
 
     /// Finishes with the handler's own `_meta`.
-    #[inline]
+    #[inline(always)]
     pub fn finish_with(mut self, server: &ServerInfo, meta: Option<&dyn Encode>) -> Result<Reply, Box<Fault>> {
         let Some(meta) = meta.filter(|_| self.dialect != Dialect::Envelope) else { return Ok(self.finish(server)) };
         meta.encode(self.out.key("_meta"), Expect::Object)?;
@@ -81,7 +81,7 @@ impl OpenResult {
     }
 
     /// Finishes with no `_meta` from us.
-    #[inline]
+    #[inline(always)]
     pub fn close(mut self) -> Reply {
         self.out.raw(self.dialect.spell("}}", "}"));
         Reply { json: self.out.into_bytes(), status: 200 }

@@ -84,13 +84,11 @@ impl Address<'_> {
     }
 }
 
+/// What a message turned out to be.
 pub enum Message<'a> {
-    Request(Request<'a>),
-    /// A handshake client's answer to a request of ours.
-    Response {
-        id: Option<&'a str>,
-        message: Node<'a>,
-    },
+    Request,
+    /// A handshake client's answer to a request of ours, with that request's id.
+    Response(Option<&'a str>),
 }
 
 pub struct Request<'a> {
@@ -141,13 +139,10 @@ pub fn handshake_revision(headers: Option<&Headers<'_>>, session: Option<&Sessio
     named.or_else(|| session?.revision()).unwrap_or(assumed)
 }
 
-impl<'a> Message<'a> {
+impl<'a> Request<'a> {
+    /// Fills in a blank request. Its address is right even if this fails.
     #[inline]
-    pub fn read(
-        root: Node<'a>,
-        headers: Option<&'a Headers<'a>>,
-        session: Option<&'a Session>,
-    ) -> Result<Self, (Address<'a>, Error)> {
+    pub fn read(&mut self, root: Node<'a>, session: Option<&'a Session>) -> Result<Message<'a>, Error> {
         let mut frame = Frame::default();
         for (key, value) in root.entries() {
             match key {
@@ -161,26 +156,19 @@ impl<'a> Message<'a> {
             }
         }
         if frame.is_response && frame.method.is_none() && frame.jsonrpc.is_some() {
-            return Ok(Message::Response { id: frame.id.and_then(Node::as_str), message: root });
+            return Ok(Message::Response(frame.id.and_then(Node::as_str)));
         }
-        let mut request = Request::blank(headers);
-        let read = match (frame.jsonrpc, frame.envelope_type) {
-            (None, Some(envelope_type)) => request.read_envelope(root, envelope_type),
-            _ => request.read_jsonrpc(&frame, root, session),
-        };
-        match read
-            .and_then(|()| request.check_responses())
-            .and_then(|()| headers.map_or(Ok(()), |headers| headers.check_routing(&request)))
-        {
-            Ok(()) => Ok(Message::Request(request)),
-            Err(error) => Err((request.address, error)),
+        match (frame.jsonrpc, frame.envelope_type) {
+            (None, Some(envelope_type)) => self.read_envelope(root, envelope_type)?,
+            _ => self.read_jsonrpc(&frame, root, session)?,
         }
+        self.check_responses()?;
+        self.headers.map(|headers| headers.check_routing(self)).transpose()?;
+        Ok(Message::Request)
     }
-}
 
-impl<'a> Request<'a> {
-    #[inline]
-    fn blank(headers: Option<&'a Headers<'a>>) -> Self {
+    #[inline(always)]
+    pub fn blank(headers: Option<&'a Headers<'a>>) -> Self {
         Self {
             address: Address { dialect: Dialect::Envelope, id: None },
             method: Method::Other,
@@ -274,16 +262,16 @@ impl<'a> Request<'a> {
     fn read_meta(&mut self) -> Claims<'a> {
         let mut claims = Claims::default();
         for (key, value) in present_members(self.meta) {
-            match key {
-                "io.modelcontextprotocol/protocolVersion" => claims.version = Some(value),
-                "io.modelcontextprotocol/logLevel" => claims.log_level = Some(value),
-                "io.modelcontextprotocol/clientCapabilities" => {
+            match key.strip_prefix("io.modelcontextprotocol/") {
+                Some("protocolVersion") => claims.version = Some(value),
+                Some("logLevel") => claims.log_level = Some(value),
+                Some("clientCapabilities") => {
                     self.capabilities = Some(value).filter(|value| value.is_object() || value.is_empty_array());
                 }
-                "io.modelcontextprotocol/clientInfo" => {
-                    self.client_info = Some(value).filter(|value| value.is_object())
+                Some("clientInfo") => self.client_info = Some(value).filter(|value| value.is_object()),
+                None if key == "progressToken" => {
+                    self.progress_token = Some(value).filter(|&token| Address::is_id(token))
                 }
-                "progressToken" => self.progress_token = Some(value).filter(|&token| Address::is_id(token)),
                 _ => {}
             }
         }

@@ -178,15 +178,22 @@ impl Owned {
     /// The array, copied first if anything else holds it. Any other value becomes an empty array.
     #[inline(always)]
     fn table_mut(&mut self) -> *mut ffi::zend_array {
-        // SAFETY: the type is checked before the pointer is used; a duplicate comes with one count.
-        unsafe {
-            if self.kind() != ffi::IS_ARRAY {
-                *self = Self::array_with_room(0);
-            } else if self.type_info != ffi::IS_ARRAY_EX || (*self.pointer::<ffi::zend_array>()).gc.refcount > 1 {
-                *self = Self::from_raw(ffi::IS_ARRAY_EX, ffi::zend_array_dup(self.pointer()));
-            }
+        // SAFETY: the type is checked before the pointer is used.
+        if self.type_info != ffi::IS_ARRAY_EX || unsafe { (*self.pointer::<ffi::zend_array>()).gc.refcount } > 1 {
+            self.separate();
         }
         self.pointer()
+    }
+
+    #[inline(never)]
+    fn separate(&mut self) {
+        *self = match self.as_array() {
+            // SAFETY: a duplicate comes with one count.
+            Some(array) if !array.is_empty() => unsafe {
+                Self::from_raw(ffi::IS_ARRAY_EX, ffi::zend_array_dup(array.0))
+            },
+            _ => Self::array_with_room(0),
+        };
     }
 
     /// As `$array[] = $value`, for a list.
@@ -196,34 +203,43 @@ impl Owned {
         unsafe { ffi::zend_hash_next_index_insert(table, value.into_raw().as_ptr()) };
     }
 
-    /// Appends to a list, and returns the index of the first of `values`.
+    /// Appends `first` and copies of `rest` to a list, and returns the index of `first`.
     #[inline(always)]
-    pub fn extend(&mut self, values: impl ExactSizeIterator<Item = Owned>) -> usize {
-        let (table, count) = (self.table_mut(), values.len());
+    pub(super) fn append(&mut self, first: Owned, rest: &[Zv]) -> usize {
+        let (table, count) = (self.table_mut(), rest.len() + 1);
         // SAFETY: we alone hold the table. It is checked to be packed and given room before it is written.
         unsafe {
             let start = (*table).nNumUsed as usize;
             if (*table).u.flags & ffi::HASH_FLAG_PACKED == 0 || start + count > (*table).nTableSize as usize {
                 assert!((*table).u.flags & (ffi::HASH_FLAG_PACKED | ffi::HASH_FLAG_UNINITIALIZED) != 0, "a list");
-                ffi::zend_hash_extend(table, ((start + count) * 2).max(128) as u32, true);
+                ffi::zend_hash_extend(table, ((start + count) * 4).max(128) as u32, true);
             }
-            let (first, mut used) = ((*table).__bindgen_anon_1.arPacked.cast::<Zv>(), start);
-            for value in values.take(count) {
-                first.add(used).write(value.into_raw());
-                used += 1;
-            }
-            (*table).nNumOfElements += (used - start) as u32;
-            ((*table).nNumUsed, (*table).nNextFreeElement) = (used as u32, used as i64);
+            let place = (*table).__bindgen_anon_1.arPacked.cast::<Zv>().add(start);
+            place.write(first.into_raw());
+            place.add(1).copy_from_nonoverlapping(rest.as_ptr(), rest.len());
+            rest.iter().for_each(Zv::retain);
+            (*table).nNumOfElements += count as u32;
+            ((*table).nNumUsed, (*table).nNextFreeElement) = ((start + count) as u32, (start + count) as i64);
             start
         }
     }
 
-    /// Moves the value at `index` out of a list, and leaves null.
+    /// Moves the values from `start` on out of a list, each as it is asked for, and leaves nulls.
     #[inline(always)]
-    pub fn take(&mut self, index: usize) -> Owned {
-        // SAFETY: we alone hold the table, and a lookup gives null or one of its values.
-        unsafe { ffi::zend_hash_index_find(self.table_mut(), index as u64).cast::<Zv>().as_mut() }
-            .map_or(Owned::NULL, |value| swap(value, Owned::NULL))
+    pub fn take_from(&mut self, start: usize) -> impl Iterator<Item = Owned> {
+        // SAFETY: we alone hold the table, and it is read as a row of values only if it is packed.
+        let values: &mut [Zv] = unsafe {
+            let table = Arr::from_raw(self.table_mut());
+            if table.is_packed() {
+                std::slice::from_raw_parts_mut(
+                    table.table().__bindgen_anon_1.arPacked.cast(),
+                    table.table().nNumUsed as usize,
+                )
+            } else {
+                &mut []
+            }
+        };
+        values.iter_mut().skip(start).take_while(|value| value.is_set()).map(|value| swap(value, Owned::NULL))
     }
 
     /// Replaces the values for which `replace` gives another. It must run no PHP code.
@@ -259,11 +275,15 @@ impl Owned {
     }
 
     /// Adds a member under the string `name`, unless there is one. Says whether it did.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, name: &Zv, value: Owned) -> bool {
         let (table, bytes) = (self.table_mut(), name.as_bytes().expect("a key is a string"));
         // SAFETY: we alone hold the table. It takes its own count on the key, and ours on an added value.
         let added = unsafe {
+            // A table of names that has outgrown its first size tends to grow much further.
+            if (*table).nNumUsed == 8 && (*table).nTableSize == 8 && (*table).u.flags & ffi::HASH_FLAG_PACKED == 0 {
+                ffi::zend_hash_extend(table, 64, false);
+            }
             match as_index(bytes) {
                 Some(index) => ffi::zend_hash_index_add(table, index, value.as_ptr()),
                 None => ffi::zend_hash_add(table, name.pointer(), value.as_ptr()),

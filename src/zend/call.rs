@@ -10,12 +10,12 @@ use super::{Obj, Owned, Thrown, Zv, class, executor, ffi, guard, throw};
 /// Calls from us that may be nested in each other. Each takes native stack, which PHP 8.2 does not guard.
 const DEEPEST: usize = 128;
 
-thread_local! {
+super::php_local! {
     /// Counts those in suspended fibers too, so it only says when to look closer.
-    static UNFINISHED: Cell<usize> = const { Cell::new(0) };
+    static UNFINISHED: Cell<usize> = Cell::new(0);
 }
 
-#[inline]
+#[inline(always)]
 fn call(
     function: *mut ffi::zend_function,
     this: *mut ffi::zend_object,

@@ -114,7 +114,7 @@ impl Decoder<'_> {
             ffi::zend_hash_real_init_mixed(table);
             (*table).u.flags &= !ffi::HASH_FLAG_STATIC_KEYS;
             for (name, member) in members {
-                let mut value = self.value(member).into_raw();
+                let value = self.value(member).into_raw();
                 if let Some(index) = as_index(name.as_bytes()) {
                     ffi::zend_hash_index_add_new(table, index, value.as_ptr());
                     continue;
@@ -122,9 +122,8 @@ impl Decoder<'_> {
                 let (key, place) = (self.key(name.as_bytes()), (*table).nNumUsed);
                 let chain =
                     (*table).__bindgen_anon_1.arHash.offset(((*key).h as u32 | (*table).nTableMask) as i32 as isize);
-                value.extra = chain.replace(place);
                 let bucket = (*table).__bindgen_anon_1.arData.add(place as usize);
-                bucket.cast::<Zv>().write(value);
+                value.store(bucket.cast(), chain.replace(place));
                 ((*bucket).h, (*bucket).key) = ((*key).h, key);
                 (*table).nNumUsed += 1;
                 (*table).nNumOfElements += 1;

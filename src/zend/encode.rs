@@ -9,6 +9,10 @@ use crate::protocol::{Encode, Expect, Fault};
 /// the same array many times over.
 const LONGEST: usize = 1 << 30;
 
+/// Strings up to this long are written with no check on the output's length: a container's values
+/// take memory themselves, so they cannot add up to much more than it.
+const SHORT: usize = 256;
+
 type Encoded = Result<(), Box<Fault>>;
 
 impl Encode for Zv {
@@ -41,26 +45,28 @@ impl From<Exception> for Box<Fault> {
     }
 }
 
+#[cold]
+fn too_long(longest: usize) -> Box<Fault> {
+    Fault::new(format!("the value takes more than {longest} bytes as JSON (memory_limit)"))
+}
+
+#[cold]
+fn too_deep() -> Box<Fault> {
+    Fault::new(format!("the value holds a cycle, or is nested more than {DEEPEST} deep"))
+}
+
+#[inline(always)]
+fn name_of(key: Key<'_>) -> &[u8] {
+    if let Key::Str(name) = key { name } else { b"" }
+}
+
 struct Encoder<'a> {
     out: &'a mut Writer,
     longest: usize,
 }
 
 impl Encoder<'_> {
-    #[inline(always)]
     fn value(&mut self, value: &Zv, expect: Expect, depth: usize) -> Encoded {
-        match value.view() {
-            // Short ones cannot make the output explode between two checks, and are the hot path.
-            View::Str(bytes) if bytes.len() < 256 => {
-                self.out.text(bytes);
-                Ok(())
-            }
-            View::Array(array) => self.array(array, expect, depth),
-            _ => self.other(value, expect, depth),
-        }
-    }
-
-    fn other(&mut self, value: &Zv, expect: Expect, depth: usize) -> Encoded {
         match value.view() {
             View::Str(bytes) => self.out.text(bytes),
             View::Int(number) => self.out.int(number),
@@ -78,10 +84,7 @@ impl Encoder<'_> {
 
     #[inline(always)]
     fn check_length(&self) -> Encoded {
-        if self.out.position() > self.longest {
-            return Err(Fault::new(format!("the value takes more than {} bytes as JSON (memory_limit)", self.longest)));
-        }
-        Ok(())
+        if self.out.position() > self.longest { Err(too_long(self.longest)) } else { Ok(()) }
     }
 
     /// For a value that a `jsonSerialize()` further down could replace.
@@ -93,45 +96,62 @@ impl Encoder<'_> {
     #[inline(always)]
     fn descend(&self, depth: usize) -> Result<usize, Box<Fault>> {
         self.check_length()?;
-        depth
-            .checked_sub(1)
-            .ok_or_else(|| Fault::new(format!("the value holds a cycle, or is nested more than {DEEPEST} deep")))
+        depth.checked_sub(1).ok_or_else(too_deep)
     }
 
+    /// Writes `lead`, which opens the object or follows a member, and then the key.
     #[inline(always)]
-    fn key(&mut self, key: Key<'_>, expect: Expect) -> Expect {
+    fn key(&mut self, lead: u8, key: Key<'_>) {
         match key {
-            Key::Str(name) => {
-                self.out.item().text(name).raw(":");
-                expect.member(name)
-            }
-            Key::Int(index) => {
-                self.out.item().raw("\"").int(index).raw("\":");
-                expect.member(b"")
-            }
+            Key::Str(name) => self.out.text_between([lead], name, *b":"),
+            Key::Int(index) => _ = self.out.raw([lead, b'"']).int(index).raw("\":"),
         }
     }
 
     fn array(&mut self, array: Arr<'_>, expect: Expect, depth: usize) -> Encoded {
         let depth = self.descend(depth)?;
-        if expect.wants_object(array.is_list(), array.is_empty()) {
-            self.out.raw("{");
-            for (key, value) in array.iter() {
-                let expect = self.key(key, expect).given_type(|| array.member("type")?.as_bytes());
-                self.value(value, expect, depth)?;
+        let is_object = expect.wants_object(array.is_list(), array.is_empty());
+        match (is_object, array.is_empty()) {
+            (true, true) => self.out.raw("{}"),
+            (false, true) => self.out.raw("[]"),
+            (true, false) => self.members(array, expect, depth).map(|()| self.out.raw("}"))?,
+            (false, false) => self.elements(array, expect.element(), depth).map(|()| self.out.raw("]"))?,
+        };
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn members(&mut self, array: Arr<'_>, expect: Expect, depth: usize) -> Encoded {
+        let mut lead = b'{';
+        for (key, value) in array.iter() {
+            self.key(std::mem::replace(&mut lead, b','), key);
+            let expect = || expect.member(name_of(key)).given_type(|| array.member("type")?.as_bytes());
+            match value.view() {
+                View::Str(bytes) if bytes.len() < SHORT => self.out.text_between([], bytes, []),
+                View::Array(array) => self.array(array, expect(), depth)?,
+                _ => self.value(value, expect(), depth)?,
             }
-            self.out.raw("}");
-        } else {
-            self.out.raw("[");
-            for value in array.values() {
-                self.out.item();
-                self.value(value, expect.element(), depth)?;
-            }
-            self.out.raw("]");
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn elements(&mut self, array: Arr<'_>, expect: Expect, depth: usize) -> Encoded {
+        let mut lead = b'[';
+        for value in array.values() {
+            let lead = [std::mem::replace(&mut lead, b',')];
+            match value.view() {
+                View::Str(bytes) if bytes.len() < SHORT => self.out.text_between(lead, bytes, []),
+                _ => {
+                    self.out.raw(lead);
+                    self.value(value, expect, depth)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
     fn object(&mut self, object: Obj<'_>, expect: Expect, depth: usize) -> Encoded {
         let (class, depth) = (object.entry(), self.descend(depth)?);
         if class.num_interfaces > 0 && object.is_named("JsonSerializable") {
@@ -149,23 +169,25 @@ impl Encoder<'_> {
             }
             return self.value(object.slot(1), expect, depth);
         }
-        self.out.raw("{");
+        let start = self.out.position();
         if has_only_slots(object) {
-            self.slots(object, expect, depth)
+            self.slots(object, start, expect, depth)
         } else {
-            self.property_table(object, expect, depth)
+            self.property_table(object, start, expect, depth)
         }?;
-        self.out.raw("}");
+        self.out.raw(if self.out.position() == start { "{}" } else { "}" });
         Ok(())
     }
 
+    /// `start` is where the object began in the output.
     #[inline(always)]
-    fn property(&mut self, key: Key<'_>, value: &Zv, expect: Expect, depth: usize) -> Encoded {
+    fn property(&mut self, start: usize, key: Key<'_>, value: &Zv, expect: Expect, depth: usize) -> Encoded {
         // The name of a private or protected property starts with a NUL.
         if !value.is_set() || matches!(key, Key::Str([0, ..])) {
             return Ok(());
         }
-        let expect = self.key(key, expect);
+        self.key(if self.out.position() == start { b'{' } else { b',' }, key);
+        let expect = expect.member(name_of(key));
         if value.kind() <= ffi::IS_STRING {
             self.value(value, expect, depth)
         } else {
@@ -174,19 +196,19 @@ impl Encoder<'_> {
     }
 
     /// Reads the declared properties without making the engine build a table of them.
-    fn slots(&mut self, object: Obj<'_>, expect: Expect, depth: usize) -> Encoded {
+    fn slots(&mut self, object: Obj<'_>, start: usize, expect: Expect, depth: usize) -> Encoded {
         let class = object.entry();
         for index in 0..class.default_properties_count as usize {
             // SAFETY: a class has an entry, null or live, for each slot.
             let name = unsafe { (*class.properties_info_table.add(index)).as_ref().map(|info| bytes_of(info.name)) };
             if let Some(name) = name {
-                self.property(Key::Str(name), object.slot(index), expect, depth)?;
+                self.property(start, Key::Str(name), object.slot(index), expect, depth)?;
             }
         }
         Ok(())
     }
 
-    fn property_table(&mut self, object: Obj<'_>, expect: Expect, depth: usize) -> Encoded {
+    fn property_table(&mut self, object: Obj<'_>, start: usize, expect: Expect, depth: usize) -> Encoded {
         // SAFETY: the engine gives null or a table with a count for us, unless the table is immutable.
         let table = guard(|| unsafe {
             let table = ffi::zend_get_properties_for(
@@ -210,14 +232,16 @@ impl Encoder<'_> {
         for (key, value) in copy.as_ref().unwrap_or(&table).as_array().into_iter().flat_map(Arr::iter) {
             match (value.kind(), key) {
                 // SAFETY: points to a slot of the object, which our caller holds.
-                (ffi::IS_INDIRECT, _) => self.property(key, unsafe { &*value.pointer::<Zv>() }, expect, depth)?,
+                (ffi::IS_INDIRECT, _) => {
+                    self.property(start, key, unsafe { &*value.pointer::<Zv>() }, expect, depth)?
+                }
                 (ffi::IS_PTR, Key::Str([0, ..])) => {}
                 (ffi::IS_PTR, _) => {
                     if let Some(value) = read_hooked(object, value)? {
-                        self.property(key, &value, expect, depth)?;
+                        self.property(start, key, &value, expect, depth)?;
                     }
                 }
-                _ => self.property(key, value, expect, depth)?,
+                _ => self.property(start, key, value, expect, depth)?,
             }
         }
         Ok(())

@@ -94,11 +94,12 @@ pub fn enter(
     // SAFETY: the engine passes a live frame, followed by its arguments, and a null zval for the result.
     let outcome = catch_unwind(AssertUnwindSafe(|| unsafe {
         let this = &*(&raw const (*frame.0).This).cast::<Zv>();
+        let count = (*frame.0).This.u2.num_args as usize;
         let first = frame.0.cast::<Zv>().add(size_of::<ffi::zend_execute_data>().div_ceil(size_of::<Zv>()));
-        check_arguments(&frame, std::slice::from_raw_parts_mut(first, this.extra as usize), signature)?;
+        check_arguments(&frame, std::slice::from_raw_parts_mut(first, count), signature)?;
         let value = body(&Frame {
             this,
-            passed: std::slice::from_raw_parts(first, this.extra as usize),
+            passed: std::slice::from_raw_parts(first, count),
             raw: &frame,
             params: signature.params,
         })?
@@ -133,8 +134,9 @@ fn check_arguments(frame: &RawFrame, arguments: &mut [Zv], signature: &Signature
             return Thrown::check();
         }
     }
-    for (index, argument) in arguments.iter_mut().enumerate() {
-        let param = &signature.params[index.min(signature.params.len() - 1)];
+    // By parameter, so that the compiler can unroll this with each type as a constant.
+    let params = signature.params.iter().chain(variadic.into_iter().cycle());
+    for (index, (param, argument)) in params.zip(arguments).enumerate() {
         let is_plain_match =
             param.kind.mask & (1 << argument.kind()) != 0 || (param.kind.is_callable() && class::is_closure(argument));
         if !is_plain_match {

@@ -13,13 +13,13 @@ use super::{executor, ffi};
 /// The payload of such unwinding.
 pub(super) struct Halt;
 
-thread_local! {
-    static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
+super::php_local! {
+    static BAILED_OUT: Cell<bool> = Cell::new(false);
 }
 
 #[inline(always)]
 pub(super) fn has_bailed_out() -> bool {
-    BAILED_OUT.get()
+    BAILED_OUT.with(Cell::get)
 }
 
 #[inline(always)]
@@ -50,7 +50,7 @@ pub(super) fn attempt<R, F: FnOnce() -> R>(work: F) -> Option<R> {
     let mut unused = std::ptr::null_mut();
     // SAFETY: `run` lets no panic into the C frame.
     if unsafe { ffi::ext_php_rs_zend_try_catch(run::<R, F>, (&raw mut context).cast(), &mut unused) } {
-        BAILED_OUT.set(true);
+        BAILED_OUT.with(|flag| flag.set(true));
     }
     context.1.map(|result| result.unwrap_or_else(|payload| resume_unwind(payload)))
 }
@@ -74,7 +74,8 @@ pub fn abandon() -> ! {
 /// Hands a caught bailout back to the engine. No Rust frame above the caller may have a destructor.
 #[inline(always)]
 pub(super) fn finish() {
-    if BAILED_OUT.replace(false) {
+    if has_bailed_out() {
+        BAILED_OUT.with(|flag| flag.set(false));
         // SAFETY: this resumes the jump that `attempt` caught, so there is a frame to land in.
         unsafe { ffi::ext_php_rs_zend_bailout() }
     }

@@ -14,8 +14,8 @@ struct Loan {
     fiber: *mut ffi::zend_fiber,
 }
 
-thread_local! {
-    static LOANS: RefCell<(i64, Vec<Loan>)> = const { RefCell::new((0, Vec::new())) };
+super::php_local! {
+    static LOANS: RefCell<(i64, Vec<Loan>)> = RefCell::new((0, Vec::new()));
 }
 
 /// Runs `work` with a ticket for `call`.
@@ -60,8 +60,9 @@ pub fn borrow<T>(ticket: i64, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
             unsafe { zend_fiber_switch_unblock() }
         }
     }
-    let (call, fiber) = LOANS
-        .with_borrow(|(_, open)| open.iter().rfind(|loan| loan.ticket == ticket).map(|loan| (loan.call, loan.fiber)))?;
+    let (call, fiber) = LOANS.with(|loans| {
+        loans.borrow().1.iter().rfind(|loan| loan.ticket == ticket).map(|loan| (loan.call, loan.fiber))
+    })?;
     // SAFETY: an open loan's call is alive. From its own fiber, it is below us on the stack. From another,
     // it could end only if its fiber ran again, which the block prevents.
     unsafe {
@@ -75,5 +76,5 @@ pub fn borrow<T>(ticket: i64, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
 
 /// After a fatal error, suspended fibers are freed without unwinding.
 pub(super) fn forget_all() {
-    LOANS.with_borrow_mut(|(_, open)| open.clear());
+    LOANS.with(|loans| loans.borrow_mut().1.clear());
 }

@@ -52,6 +52,33 @@ fn executor() -> *mut ffi::zend_executor_globals {
     return unsafe { ffi::ext_php_rs_executor_globals() };
 }
 
+/// State of the thread that runs PHP. Without ZTS there is just one, and a static is cheaper to reach.
+macro_rules! php_local {
+    ($(#[$doc:meta])* static $name:ident: $kind:ty = $initial:expr;) => {
+        #[cfg(php_zts)]
+        thread_local! { $(#[$doc])* static $name: $kind = const { $initial }; }
+        #[cfg(not(php_zts))]
+        $(#[$doc])*
+        static $name: $crate::zend::SoleThread<$kind> = $crate::zend::SoleThread($initial);
+    };
+}
+use php_local;
+
+#[cfg(not(php_zts))]
+struct SoleThread<T>(T);
+
+// SAFETY: only PHP's one thread ever enters this module.
+#[cfg(not(php_zts))]
+unsafe impl<T> Sync for SoleThread<T> {}
+
+#[cfg(not(php_zts))]
+impl<T> SoleThread<T> {
+    #[inline(always)]
+    fn with<R>(&self, work: impl FnOnce(&T) -> R) -> R {
+        work(&self.0)
+    }
+}
+
 /// Declares a native method: its [`Signature`], and a `fn(&Frame) -> Result<Owned, Thrown>`.
 macro_rules! method {
     ($signature:expr, $body:expr $(,)?) => {{

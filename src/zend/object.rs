@@ -110,24 +110,40 @@ impl<'a> Obj<'a> {
     pub fn init(self, index: usize, value: Owned) {
         if !self.slot(index).is_set() {
             // SAFETY: nothing is overwritten. The write also clears the slot's "uninitialized" flag.
-            unsafe { self.slot_ptr(index).write(value.into_raw()) };
+            unsafe { value.into_raw().store(self.slot_ptr(index), 0) };
         }
     }
 
     /// Changes a property that is not readonly. `change` must run no PHP code and keep to its type.
     #[inline(always)]
     pub fn update<T>(self, index: usize, change: impl FnOnce(&mut Owned) -> T) -> T {
-        let slot = self.slot_ptr(index);
-        // SAFETY: a slot that holds a plain value is a valid `Owned`. A reference that `unserialize()` put
-        // there is left alone, since the engine tracks which typed properties hold it.
-        unsafe {
-            self.init(index, Owned::NULL);
-            if (*slot).kind() == ffi::IS_REFERENCE {
-                change(&mut (*slot).to_owned())
-            } else {
-                change(&mut *slot.cast::<Owned>())
-            }
-        }
+        // SAFETY: `change` runs no PHP code, so nothing else reaches the slot meanwhile.
+        change(unsafe { self.variable(index) })
+    }
+
+    /// [`Owned::add`] on a property that is not readonly.
+    #[inline(always)]
+    pub fn add(self, index: usize, name: &Zv, value: Owned) -> bool {
+        // SAFETY: as for `update`.
+        unsafe { self.variable(index) }.add(name, value)
+    }
+
+    /// [`Owned::append`] on a property that is not readonly.
+    #[inline(always)]
+    pub fn append(self, index: usize, first: Owned, rest: &[Zv]) -> usize {
+        // SAFETY: as for `update`.
+        unsafe { self.variable(index) }.append(first, rest)
+    }
+
+    /// # Safety
+    /// Nothing else may reach the slot while the result is in use.
+    #[inline(always)]
+    unsafe fn variable(self, index: usize) -> &'a mut Owned {
+        let slot = self.slot(index);
+        // Only `unserialize()` could put a reference there, and the engine tracks those per property.
+        assert!(slot.is_set() && slot.kind() != ffi::IS_REFERENCE, "a property of ours has been tampered with");
+        // SAFETY: a slot that holds a plain value is a valid `Owned`.
+        unsafe { &mut *self.slot_ptr(index).cast() }
     }
 
     /// A property of any visibility, as the object's own methods would read it.

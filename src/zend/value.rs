@@ -6,13 +6,12 @@ use super::{Arr, Obj, ffi, halt};
 
 const REFCOUNTED: u32 = ffi::IS_TYPE_REFCOUNTED << ffi::Z_TYPE_FLAGS_SHIFT;
 
-/// Laid out as a `zval`, without a destructor.
+/// Laid out as a `zval`, without a destructor. The last four bytes belong to whatever contains the value,
+/// so they are padding here, which also lets a value travel in two registers.
 #[repr(C)]
 pub struct Zv {
     pub(super) bits: u64,
     pub(super) type_info: u32,
-    /// Belongs to the container: a hash chain, or a property's flags.
-    pub(super) extra: u32,
     /// Values stay on the thread that runs their request.
     _local: std::marker::PhantomData<*const ()>,
 }
@@ -44,7 +43,7 @@ pub(super) unsafe fn bytes_of<'a>(string: *const ffi::zend_string) -> &'a [u8] {
 impl Zv {
     #[inline(always)]
     pub(super) const fn new(type_info: u32, bits: u64) -> Self {
-        Self { bits, type_info, extra: 0, _local: std::marker::PhantomData }
+        Self { bits, type_info, _local: std::marker::PhantomData }
     }
 
     #[inline(always)]
@@ -55,6 +54,19 @@ impl Zv {
     #[inline(always)]
     pub(super) fn pointer<T>(&self) -> *mut T {
         self.bits as *mut T
+    }
+
+    /// Stores the value, and beside it the container's own word: a hash chain, or a property's flags.
+    ///
+    /// # Safety
+    /// `place` must be a writable zval whose old value needs no release.
+    #[inline(always)]
+    pub(super) unsafe fn store(self, place: *mut Zv, extra: u32) {
+        // SAFETY: all three lie within a zval.
+        unsafe {
+            ((*place).bits, (*place).type_info) = (self.bits, self.type_info);
+            (*place.cast::<ffi::zval>()).u2.extra = extra;
+        }
     }
 
     pub(super) fn as_ptr(&self) -> *mut ffi::zval {
@@ -89,6 +101,12 @@ impl Zv {
     #[inline(always)]
     pub fn present(&self) -> Option<&Zv> {
         (self.kind() > ffi::IS_NULL).then_some(self)
+    }
+
+    /// Whether this is an array that needs no counting: the empty one, or a literal that opcache holds.
+    #[inline(always)]
+    pub fn is_cached_literal(&self) -> bool {
+        self.type_info == ffi::IS_ARRAY
     }
 
     #[inline(always)]
@@ -142,14 +160,20 @@ impl Zv {
         unsafe { &*(&raw const (*self.pointer::<ffi::zend_reference>()).val).cast() }
     }
 
+    /// Adds a count, for a bitwise copy that the caller has made.
+    #[inline(always)]
+    pub(super) fn retain(&self) {
+        if self.type_info & REFCOUNTED != 0 {
+            // SAFETY: the flag says that the value starts with a reference count.
+            unsafe { (*self.pointer::<ffi::zend_refcounted_h>()).refcount += 1 };
+        }
+    }
+
     /// A copy, as PHP's `=` makes one. An uninitialized property gives null.
     #[inline(always)]
     pub fn to_owned(&self) -> Owned {
         let value = self.referent();
-        if value.type_info & REFCOUNTED != 0 {
-            // SAFETY: the flag says that the value starts with a reference count.
-            unsafe { (*value.pointer::<ffi::zend_refcounted_h>()).refcount += 1 };
-        }
+        value.retain();
         Owned(Zv::new(value.type_info.max(ffi::IS_NULL), value.bits))
     }
 

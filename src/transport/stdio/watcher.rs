@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::link::{Link, Shared, WatcherState};
 use crate::json::{Document, Node};
 use crate::protocol::reply::OpenResult;
-use crate::protocol::{Error, Message, Method};
+use crate::protocol::{Error, Message, Method, Request};
 use crate::transport::process;
 
 /// A handler is slow once it has run for this long.
@@ -84,16 +84,13 @@ fn stand_in(link: &mut Link, elapsed: Duration) -> io::Result<()> {
             else {
                 return false;
             };
-            match Message::read(document.root(), None, None) {
-                Ok(Message::Request(request))
-                    if request.method == Method::Ping && !request.address.is_notification() =>
-                {
+            let mut request = Request::blank(None);
+            match request.read(document.root(), None) {
+                Ok(Message::Request) if request.method == Method::Ping && !request.address.is_notification() => {
                     pongs.push(OpenResult::complete(request.address).close().json);
                     return true;
                 }
-                Ok(Message::Request(request))
-                    if request.method == Method::Cancel && request.address.is_notification() =>
-                {
+                Ok(Message::Request) if request.method == Method::Cancel && request.address.is_notification() => {
                     cancelled.extend(request.param("requestId").map(Node::to_json));
                 }
                 _ => {}
