@@ -136,14 +136,16 @@ impl Family {
 
     #[inline(never)]
     fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
+        self.find_fault(fields).map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))
+    }
+
+    #[inline(always)]
+    fn find_fault(&self, fields: &[Zv]) -> Checked {
         let key = self.layout.key(fields).bytes();
-        let is_text = !key.is_empty() && str::from_utf8(key).is_ok();
-        let checked = if is_text {
-            (self.check)(fields)
-        } else {
-            Err("its name or URI must be UTF-8 text, and not empty".into())
-        };
-        checked.map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))
+        if key.is_empty() || !(is_plain(key) || str::from_utf8(key).is_ok()) {
+            return Err("its name or URI must be UTF-8 text, and not empty".into());
+        }
+        (self.check)(fields)
     }
 
     /// Reading every tool's arrays on every PHP-FPM request would double the cost of registering them. So
@@ -151,13 +153,11 @@ impl Family {
     #[inline(always)]
     pub fn check_unless_literal(&self, fields: &[Zv]) -> Result<(), Thrown> {
         let layout = &self.layout;
-        let is_literal = |slot| field(fields, slot).is_none_or(Zv::is_cached_literal);
-        let can_wait = self.kind == Kind::Tool
-            && is_literal(layout.input_schema)
-            && is_literal(layout.annotations)
-            && is_literal(layout.icons);
-        let key = layout.key(fields).bytes();
-        if can_wait && !key.is_empty() && is_plain(key) { Ok(()) } else { self.check_fields(fields) }
+        let is_literal = |slot| field(fields, slot).map(Zv::is_cached_literal);
+        let can_wait = is_literal(layout.input_schema) == Some(true)
+            && is_literal(layout.annotations) != Some(false)
+            && is_literal(layout.icons) != Some(false);
+        if can_wait { Ok(()) } else { self.check_fields(fields) }
     }
 
     #[inline(always)]
@@ -266,7 +266,7 @@ impl Definition for Held {
     #[inline]
     fn check(&self) -> Result<(), Box<Fault>> {
         if self.family.kind == Kind::Tool {
-            (self.family.check)(self.object().slots()).map_err(Fault::new)
+            self.family.find_fault(self.object().slots()).map_err(Fault::new)
         } else {
             Ok(())
         }

@@ -10,17 +10,22 @@ use crate::schema::{Repairs, quote, report};
 
 impl<H: Host> Job<'_, H> {
     /// Looks among what is registered, then asks each provider.
-    #[inline]
-    pub(super) fn look_up(&self, kind: Kind, key: &str) -> Result<Option<H::Definition>, Failure> {
-        if let Some(definition) = self.host.find(kind, key) {
-            return Ok(Some(definition));
+    #[inline(always)]
+    fn look_up(&self, kind: Kind, key: &str) -> Result<Option<H::Definition>, Failure> {
+        match self.host.find(kind, key) {
+            None => self.ask_providers(kind, key),
+            registered => Ok(registered),
         }
+    }
+
+    #[inline(never)]
+    fn ask_providers(&self, kind: Kind, key: &str) -> Result<Option<H::Definition>, Failure> {
         let mut provided = (0..self.host.provider_count(kind))
             .map(|provider| self.with_call(|call| self.host.find_provided(kind, provider, key, call)));
         provided.find_map(Result::transpose).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn require(&self, kind: Kind, key: &str) -> Result<H::Definition, Failure> {
         let unknown =
             || Error::new(ErrorKind::UnknownName, format!("Unknown {}: {}", kind.noun(), excerpt(key))).into();

@@ -157,7 +157,7 @@ pub enum Value<'a> {
     Bool(bool),
     Int(i64),
     Float(f64),
-    /// The text of an integer beyond `i64`, or of a float beyond `f64`.
+    /// The text of an integer beyond `i64`.
     Huge(&'a str),
     Str(&'a str),
     Array(Elements<'a>),

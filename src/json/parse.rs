@@ -1,11 +1,13 @@
-//! Records what the `jiter` parser reads as a [`Document`].
+//! Records what `serde_json` reads as a [`Document`].
 
 use std::cell::Cell;
 use std::collections::hash_map::Entry;
 use std::fmt;
+use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashMapExt};
-use jiter::{Jiter, JiterError, LinePosition, NumberAny, NumberInt, Peek};
+use regex::Regex;
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::document::{Document, Token};
 
@@ -33,22 +35,26 @@ impl fmt::Display for ParseError {
 impl<'t> Document<'t> {
     /// Parses `bytes`, which may hold containers nested up to `max_depth` deep.
     pub fn parse(bytes: &'t [u8], max_depth: usize) -> Result<Self, ParseError> {
-        let text = simdutf8::compat::from_utf8(bytes).map_err(|error| {
-            let position = LinePosition::find(bytes, error.valid_up_to());
-            ParseError::Syntax(format!("invalid UTF-8 at {position}"))
-        })?;
+        let text = simdutf8::compat::from_utf8(bytes)
+            .map_err(|error| ParseError::Syntax(format!("invalid UTF-8 at byte {}", error.valid_up_to())))?;
         if u32::try_from(text.len()).is_err() {
             return Err(ParseError::Syntax("longer than 4 GiB".into()));
         }
         // Room for typical JSON, without reserving much for a message that is one long string.
         let tokens = Vec::with_capacity((text.len() / 6 + 4).min(1 << 15));
-        let mut recorder = Recorder { document: Document::with_tokens(text, tokens), text, too_deep: false };
-        let mut parser = Jiter::new(bytes);
-        let read = parser.peek().and_then(|first| recorder.value(&mut parser, first, max_depth));
-        match read.and_then(|()| parser.finish()) {
+        let mut recorder = Recorder {
+            document: Document::with_tokens(text, tokens),
+            room: max_depth,
+            too_deep: false,
+            numbers: 0,
+            unscanned: (text, 0),
+        };
+        let mut parser = serde_json::Deserializer::from_str(text);
+        parser.disable_recursion_limit();
+        match recorder.deserialize(&mut parser).and_then(|()| parser.end()) {
             Ok(()) => Ok(recorder.document),
             Err(_) if recorder.too_deep => Err(ParseError::TooDeep),
-            Err(error) => Err(ParseError::Syntax(error.description(&parser))),
+            Err(error) => Err(ParseError::Syntax(error.to_string())),
         }
     }
 
@@ -60,88 +66,157 @@ impl<'t> Document<'t> {
 
 struct Recorder<'t> {
     document: Document<'t>,
-    text: &'t str,
+    /// How many more levels of containers may open.
+    room: usize,
     too_deep: bool,
+    /// How many numbers have been read.
+    numbers: usize,
+    /// The text that [`Recorder::literal`] has not passed, and how many numbers come before it.
+    unscanned: (&'t str, usize),
 }
 
-impl Recorder<'_> {
+impl<'de> DeserializeSeed<'de> for &mut Recorder<'_> {
+    type Value = ();
+
     #[inline(always)]
-    fn push(&mut self, token: Token) {
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Recorder<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.push(Token::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.push(Token::Bool(value))
+    }
+
+    #[inline(always)]
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.numbers += 1;
+        self.push(Token::Int(value))
+    }
+
+    #[inline(always)]
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<(), E> {
+        match i64::try_from(value) {
+            Ok(value) => self.visit_i64(value),
+            Err(_) => self.visit_f64(value as f64),
+        }
+    }
+
+    #[inline(always)]
+    fn visit_f64<E>(self, value: f64) -> Result<(), E> {
+        self.numbers += 1;
+        let is_beyond_integers = value.abs() >= i64::MAX as f64;
+        if is_beyond_integers && let Some(digits) = self.literal().filter(|text| !text.contains(['.', 'e', 'E'])) {
+            self.document.push_huge(digits);
+            return Ok(());
+        }
+        self.document.has_whole_floats |= is_beyond_integers || value as i64 as f64 == value;
+        self.push(Token::Float(value))
+    }
+
+    #[inline(always)]
+    fn visit_str<E>(self, value: &str) -> Result<(), E> {
+        self.document.push_str(value);
+        Ok(())
+    }
+
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
+        let (head, mut len) = (self.open()?, 0);
+        while elements.next_element_seed(&mut *self)?.is_some() {
+            len += 1;
+        }
+        self.close(head, |descendants| Token::Array { len, descendants });
+        Ok(())
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        let (head, mut len, mut seen, mut may_repeat) = (self.open()?, 0, 0, false);
+        while let Some(bits) = members.next_key_seed(KeyRecorder(&mut self.document))? {
+            may_repeat |= seen & bits == bits;
+            seen |= bits;
+            members.next_value_seed(&mut *self)?;
+            len += 1;
+        }
+        if may_repeat && (len as usize > FEW_KEYS || self.has_repeated_key(head + 1)) {
+            len = self.merge_repeated_keys(head + 1);
+        }
+        self.close(head, |descendants| Token::Object { len, descendants });
+        Ok(())
+    }
+}
+
+/// Records a key, and gives its [`fingerprint`].
+struct KeyRecorder<'a, 't>(&'a mut Document<'t>);
+
+impl<'de> DeserializeSeed<'de> for KeyRecorder<'_, '_> {
+    type Value = u64;
+
+    #[inline(always)]
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<u64, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for KeyRecorder<'_, '_> {
+    type Value = u64;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a key")
+    }
+
+    #[inline(always)]
+    fn visit_str<E>(self, key: &str) -> Result<u64, E> {
+        self.0.push_str(key);
+        Ok(fingerprint(key))
+    }
+}
+
+impl<'t> Recorder<'t> {
+    #[inline(always)]
+    fn push<E>(&mut self, token: Token) -> Result<(), E> {
         self.document.tokens.push(Cell::new(token));
+        Ok(())
+    }
+
+    /// Starts a container, and returns the place of its token.
+    #[inline(always)]
+    fn open<E: de::Error>(&mut self) -> Result<usize, E> {
+        self.too_deep = self.room == 0;
+        self.room = self.room.checked_sub(1).ok_or_else(|| E::custom(ParseError::TooDeep))?;
+        self.push(Token::Null).map(|()| self.document.tokens.len() - 1)
     }
 
     #[inline(always)]
-    fn value(&mut self, parser: &mut Jiter<'_>, first: Peek, depth: usize) -> Result<(), JiterError> {
-        match first {
-            Peek::String => self.document.push_str(parser.known_str()?),
-            Peek::Array | Peek::Object => self.container(parser, first, depth)?,
-            Peek::Null => parser.known_null().map(|()| self.push(Token::Null))?,
-            Peek::True | Peek::False => parser.known_bool(first).map(|value| self.push(Token::Bool(value)))?,
-            _ => self.number(parser, first)?,
-        }
-        Ok(())
+    fn close(&mut self, head: usize, token: impl FnOnce(u32) -> Token) {
+        self.room += 1;
+        self.document.tokens[head].set(token((self.document.tokens.len() - head - 1) as u32));
     }
 
-    #[inline(always)]
-    fn number(&mut self, parser: &mut Jiter<'_>, first: Peek) -> Result<(), JiterError> {
-        let start = parser.current_index();
-        let token = match parser.known_number(first)? {
-            // As json_decode() reads it.
-            NumberAny::Int(NumberInt::Int(0)) if first == Peek::Minus => Some(Token::Float(-0.0)),
-            NumberAny::Int(NumberInt::Int(value)) => Some(Token::Int(value)),
-            NumberAny::Int(NumberInt::BigInt(value)) => i64::try_from(value).ok().map(Token::Int),
-            NumberAny::Float(value) => value.is_finite().then_some(Token::Float(value)),
-        };
-        if let Some(Token::Float(value)) = token {
-            // A float beyond i64 is whole too, and the cast saturates there.
-            self.document.has_whole_floats |= value as i64 as f64 == value || value.abs() > 9e18;
-        }
-        match token {
-            Some(token) => self.push(token),
-            None => self.document.push_huge(&self.text[start..parser.current_index()]),
-        }
-        Ok(())
-    }
-
-    fn container(&mut self, parser: &mut Jiter<'_>, first: Peek, depth: usize) -> Result<(), JiterError> {
-        let Some(depth) = depth.checked_sub(1) else {
-            self.too_deep = true;
-            // Any error will do to stop: the caller reports the depth.
-            return parser.next_null();
-        };
-        let head = self.document.tokens.len();
-        self.push(Token::Null);
-        let mut len = 0;
-        if first == Peek::Array {
-            let mut next = parser.known_array()?;
-            while let Some(element) = next {
-                self.value(parser, element, depth)?;
-                len += 1;
-                next = parser.array_step()?;
-            }
-        } else {
-            let (mut seen, mut may_repeat) = (0_u64, false);
-            let mut next = parser.known_object()?;
-            while let Some(key) = next {
-                let bits = fingerprint(key);
-                may_repeat |= seen & bits == bits;
-                seen |= bits;
-                self.document.push_str(key);
-                let member = parser.peek()?;
-                self.value(parser, member, depth)?;
-                len += 1;
-                next = parser.next_key()?;
-            }
-            if may_repeat && (len as usize > FEW_KEYS || self.has_repeated_key(head + 1)) {
-                len = self.merge_repeated_keys(head + 1);
-            }
-        }
-        let descendants = (self.document.tokens.len() - head - 1) as u32;
-        self.document.tokens[head].set(match first {
-            Peek::Array => Token::Array { len, descendants },
-            _ => Token::Object { len, descendants },
-        });
-        Ok(())
+    /// How the latest number was spelt. The parser gives a float for an integer that is too large.
+    #[cold]
+    fn literal(&mut self) -> Option<&'t str> {
+        static STRING_OR_NUMBER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|[-0-9][-+.eE0-9]*"#).expect("it is valid"));
+        let (text, passed) = self.unscanned;
+        let found = STRING_OR_NUMBER
+            .find_iter(text)
+            .filter(|found| !found.as_str().starts_with('"'))
+            .nth(self.numbers - passed - 1)?;
+        self.unscanned = (&text[found.end()..], self.numbers);
+        Some(found.as_str())
     }
 
     /// Where the keys are of the object that has just been read.
@@ -195,10 +270,8 @@ impl Recorder<'_> {
 #[inline(always)]
 fn fingerprint(key: &str) -> u64 {
     let bytes = key.as_bytes();
-    let byte = |at: usize| bytes.get(at).map_or(0, |&byte| u64::from(byte));
-    let sample =
-        bytes.len() as u64 | byte(0) << 32 | byte(bytes.len() / 2) << 40 | byte(bytes.len().wrapping_sub(1)) << 48;
-    let mixed = (sample ^ sample >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let ends = bytes.first().zip(bytes.last()).map_or(0, |(&first, &last)| u64::from(first) << 8 | u64::from(last));
+    let mixed = (ends | (bytes.len() as u64) << 16).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     1 << (mixed >> 58) | 1 << (mixed >> 52 & 63)
 }
 
@@ -223,11 +296,19 @@ mod tests {
 
     #[test]
     fn numbers_are_never_rounded_into_range() {
-        let document = Document::reread("[9223372036854775807,-9223372036854775808,9223372036854775808,1e999]");
+        let document = Document::reread(
+            "[9223372036854775807,-9223372036854775808,9223372036854775808,{\"1\\\"2\":1e30},-9223372036854775809]",
+        );
         let values: Vec<_> = document.root().elements().unwrap().map(|node| node.value()).collect();
         assert!(matches!(
             values[..],
-            [Value::Int(i64::MAX), Value::Int(i64::MIN), Value::Huge("9223372036854775808"), Value::Huge("1e999")]
+            [
+                Value::Int(i64::MAX),
+                Value::Int(i64::MIN),
+                Value::Huge("9223372036854775808"),
+                Value::Object(_),
+                Value::Huge("-9223372036854775809")
+            ]
         ));
     }
 

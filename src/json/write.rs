@@ -116,7 +116,7 @@ impl Writer {
     }
 
     /// Writes a string, replacing whatever is not UTF-8.
-    #[inline]
+    #[inline(never)]
     pub fn text(&mut self, bytes: &[u8]) -> &mut Self {
         if !append_plain(&mut self.bytes, [], bytes, []) {
             self.checked_text(bytes);

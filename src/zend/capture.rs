@@ -88,14 +88,14 @@ unsafe fn is_ours(buffer: *mut ffi::php_output_handler) -> bool {
 impl Capture {
     #[inline]
     fn open(&self) {
-        // SAFETY: builds what `php_output_handler_create_internal` would, less the 16 KB buffer, which the
-        // engine allocates at the first write. Starting it hands it to the engine.
+        // SAFETY: does what `php_output_start_internal` would, less its lookups of conflicting handlers and
+        // its 16 KB buffer, which the engine allocates at the first write. The engine then owns it.
         unsafe {
             // From within another buffer's callback, starting one is a fatal error.
             if !(*output()).running.is_null() {
                 return;
             }
-            let mut buffer = memory::allocate(size_of::<ffi::php_output_handler>()).cast::<ffi::php_output_handler>();
+            let buffer = memory::allocate(size_of::<ffi::php_output_handler>()).cast::<ffi::php_output_handler>();
             buffer.write_bytes(0, 1);
             (*buffer).name = super::module::name();
             (*buffer).flags = ffi::PHP_OUTPUT_HANDLER_STDFLAGS as c_int;
@@ -103,9 +103,9 @@ impl Capture {
             (*buffer).size = 1;
             (*buffer).func.internal = Some(on_output);
             (*buffer).dtor = Some(on_close);
-            if ffi::php_output_handler_start(buffer) != 0 {
-                return ffi::php_output_handler_free(&mut buffer);
-            }
+            (*buffer).level = (*output()).handlers.top;
+            ffi::zend_stack_push(&raw mut (*output()).handlers, (&raw const buffer).cast());
+            (*output()).active = buffer;
             (*buffer).opaq = std::ptr::from_ref(self).cast_mut().cast();
             self.buffer.set(buffer);
         }
@@ -119,9 +119,17 @@ impl Capture {
             while !self.buffer.get().is_null() && !is_ours((*output()).active) && ffi::php_output_end() == 0 {}
             self.detach();
             // Ours may lie under another fiber's. It then passes everything on until that one goes.
-            while (*output()).active.as_mut().is_some_and(|top| is_ours(top) && top.opaq.is_null())
-                && ffi::php_output_discard() == 0
-            {}
+            while (*output()).active.as_mut().is_some_and(|top| is_ours(top) && top.opaq.is_null()) {
+                // It holds no text, since it handles each write at once.
+                let (mut finished, stack) = ((*output()).active, &mut (*output()).handlers);
+                stack.top -= 1;
+                (*output()).active = if stack.top == 0 {
+                    null_mut()
+                } else {
+                    *stack.elements.cast::<*mut ffi::php_output_handler>().add(stack.top as usize - 1)
+                };
+                ffi::php_output_handler_free(&mut finished);
+            }
         }
     }
 

@@ -135,15 +135,23 @@ fn check_arguments(frame: &RawFrame, arguments: &mut [Zv], signature: &Signature
         }
     }
     // By parameter, so that the compiler can unroll this with each type as a constant.
-    let params = signature.params.iter().chain(variadic.into_iter().cycle());
-    for (index, (param, argument)) in params.zip(arguments).enumerate() {
-        let is_plain_match =
-            param.kind.mask & (1 << argument.kind()) != 0 || (param.kind.is_callable() && class::is_closure(argument));
-        if !is_plain_match {
-            coerce(frame, argument, param, index)?;
+    for (index, param) in signature.params.iter().enumerate() {
+        let Some(argument) = arguments.get_mut(index) else { return Ok(()) };
+        check_type(frame, argument, param, index)?;
+    }
+    if let Some(param) = variadic {
+        for (index, argument) in arguments.iter_mut().enumerate().skip(signature.params.len()) {
+            check_type(frame, argument, param, index)?;
         }
     }
     Ok(())
+}
+
+#[inline(always)]
+fn check_type(frame: &RawFrame, argument: &mut Zv, param: &Param, index: usize) -> Result<(), Thrown> {
+    let is_plain_match =
+        param.kind.mask & (1 << argument.kind()) != 0 || (param.kind.is_callable() && class::is_closure(argument));
+    if is_plain_match { Ok(()) } else { coerce(frame, argument, param, index) }
 }
 
 /// Accepts what PHP would for a parameter of this type, in the caller's typing mode.

@@ -103,10 +103,10 @@ impl Zv {
         (self.kind() > ffi::IS_NULL).then_some(self)
     }
 
-    /// Whether this is an array that needs no counting: the empty one, or a literal that opcache holds.
+    /// Whether this is a literal array that opcache holds.
     #[inline(always)]
     pub fn is_cached_literal(&self) -> bool {
-        self.type_info == ffi::IS_ARRAY
+        self.type_info == ffi::IS_ARRAY && !std::ptr::eq(self.pointer(), &raw const ffi::zend_empty_array)
     }
 
     #[inline(always)]
@@ -245,9 +245,17 @@ impl Owned {
     #[inline(never)]
     fn destroy(&mut self) {
         // After a fatal error the heap may be in any state, and the request frees all of it anyway.
-        if !halt::has_bailed_out() {
-            // SAFETY: we hold the count that this gives up.
-            halt::attempt(|| unsafe { ffi::zval_ptr_dtor((&raw mut self.0).cast()) });
+        if halt::has_bailed_out() {
+            return;
+        }
+        // SAFETY: we hold the count that this gives up.
+        let mut release = || unsafe { ffi::zval_ptr_dtor((&raw mut self.0).cast()) };
+        // A fatal error in a destructor jumps to the guard around the whole message, at the cost of that
+        // message's buffers. It must not jump out of unwinding, though.
+        if std::thread::panicking() {
+            halt::attempt(release);
+        } else {
+            release();
         }
     }
 }
