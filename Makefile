@@ -22,10 +22,11 @@ demo: build
 
 bench: build server-tools
 	@scripts/install-packages wrk
-	@ROXY_EXTENSION=$(abspath $(EXTENSION)) $(PHP) benches/run.php $(ROWS)
+	@rmcp=$$(scripts/build-rmcp) && ROXY_RMCP=$$rmcp ROXY_EXTENSION=$(abspath $(EXTENSION)) $(PHP) benches/run.php $(ROWS)
 
 lint: build-tools
 	cargo fmt --check
+	cargo fmt --check --manifest-path benches/rmcp/Cargo.toml
 	scripts/cargo $(PHP) clippy --locked --all-targets -- -D warnings
 	$(MAGO) lint --minimum-fail-level note
 	$(MAGO) format --check
@@ -34,6 +35,7 @@ lint: build-tools
 
 format:
 	cargo fmt
+	cargo fmt --manifest-path benches/rmcp/Cargo.toml
 	$(MAGO) format
 
 test: test-rust test-php test-php-8.5 test-clients test-conformance

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Benches;
 
-// What a whole process costs. The baseline is PHP with no php.ini and no extension.
+// What a whole process costs. Unless a row says otherwise, the baseline is PHP with no php.ini and no extension.
 
 use Petstack\Roxy\Tests\Process\Support\App;
 use Petstack\Roxy\Tests\Process\Support\Php;
@@ -56,6 +56,18 @@ return [
             ...Race::medians($firstLine($server, $add), $firstLine($bare), rounds: 61),
             allowedMs: 5,
         );
+    },
+
+    // The baseline is rmcp.
+    'stdio_pipelined' => static function () use ($app, $server): Outcome {
+        $roxy = (new StdioLoad($app->spawn($server)))->checked();
+        [$roxyRate, $rmcpRate] = Race::medians($roxy->rate(...), Rmcp::onStdio($app)->rate(...), rounds: 11);
+        // `cat` does no work, so its rate is the most that the driver can measure.
+        if ((new StdioLoad($app->spawn(['cat'])))->rate() < (max($roxyRate, $rmcpRate) * 1.5)) {
+            throw new \RuntimeException('the driver is too slow to measure these servers');
+        }
+
+        return Rate::outcome($roxyRate, $rmcpRate, target: 2);
     },
 
     // The baseline is the same stdio server after its first 10,000 calls.

@@ -4,58 +4,42 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Benches;
 
-// Build the catalog and answer one `add`, behind nginx and PHP-FPM, under load from wrk.
+// One `add` from the catalog over HTTP, under load from wrk.
 
 use Petstack\Roxy\Tests\Process\Support\App;
 use Petstack\Roxy\Tests\Process\Support\WebServer;
 
-$serve = static fn(string $script): WebServer => WebServer::fastCgi(new App($script, ini: [
+$behindNginx = static fn(string $script): HttpLoad => new HttpLoad(WebServer::fastCgi(new App($script, ini: [
     'opcache.file_update_protection' => '0',
-]));
+])));
 
-$requestsPerSecond = static function (WebServer $server, string $json): float {
-    $lua = $server->app->workspace->write('post.lua', "wrk.method = 'POST'\nwrk.body = [[{$json}]]\n");
-    $command = ['wrk', '--threads', '1', '--connections', '32', '--duration', '1s', '--script', $lua, $server->url()];
-    foreach (Workload::addHeaders() as $name => $value) {
-        array_push($command, '--header', "{$name}: {$value}");
-    }
-    $report = $server->app->spawn($command)->finish();
-    if (str_contains($report, 'Non-2xx') || preg_match('~Requests/sec:\s+([\d.]+)~', $report, $match) !== 1) {
-        throw new \RuntimeException("wrk did not get clean replies:\n{$report}{$server->app->log()}");
+/** @return array{Outcome, Outcome} The rate and the p99 latency, both from one race. */
+$againstRmcp = static function (): array {
+    static $outcomes = null;
+    if ($outcomes === null) {
+        [$roxy, $rmcp] = [HttpLoad::onListen(), Rmcp::onHttp()];
+        $outcomes = [$roxy->against($rmcp, target: 2), Outcome::speedup($roxy->p99(), $rmcp->p99(), target: 1)];
     }
 
-    return (float) $match[1];
+    return $outcomes;
 };
 
 return [
-    'fpm_add' => static function () use ($serve, $requestsPerSecond): Outcome {
+    // Each request builds the catalog, and each side loads two files.
+    'fpm_add' => static function () use ($behindNginx): Outcome {
         $code = new CatalogCode();
-        $json = Workload::request('tools/call', Workload::ADD);
-        // Each side loads two files.
-        $roxy = $serve($code->script("(require '{$code->script("return {$code->roxyServer()};")}')->run();"));
-        $plain = $serve($code->script(
+        $roxy = $behindNginx($code->script("(require '{$code->script("return {$code->roxyServer()};")}')->run();"));
+        $plain = $behindNginx($code->script(
             "require '"
             . dirname(__DIR__)
             . "/src/Plain.php'; header('Content-Type: application/json'); echo Plain::text({$code->plainHandlers()}, file_get_contents('php://input'));",
         ));
-        $reply = static fn(WebServer $server): string => $server
-            ->request('POST', Workload::addHeaders(), $json)
-            ->body();
-        Race::checkReplies($reply($roxy), $reply($plain));
+        Race::checkReplies($roxy->reply(), $plain->reply());
 
-        [$roxyRate, $plainRate] = Race::medians(
-            static fn(): float => $requestsPerSecond($roxy, $json),
-            static fn(): float => $requestsPerSecond($plain, $json),
-            rounds: 7,
-        );
-        $ratio = $roxyRate / $plainRate;
-
-        return new Outcome(
-            sprintf('%.0f/s', $roxyRate),
-            sprintf('%.0f/s', $plainRate),
-            sprintf('%.2fx', $ratio),
-            '>= 0.9x',
-            $ratio >= 0.9,
-        );
+        return $roxy->against($plain, target: 0.9);
     },
+
+    'listen_add' => static fn(): Outcome => $againstRmcp()[0],
+
+    'listen_add_p99' => static fn(): Outcome => $againstRmcp()[1],
 ];

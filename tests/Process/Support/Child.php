@@ -57,6 +57,16 @@ final class Child
         return Wait::line($this->pipes[1]);
     }
 
+    /** Waits for output and returns what has come. Not to be mixed with readLine(), which buffers. */
+    public function read(): string
+    {
+        stream_set_read_buffer($this->pipes[1], 0);
+        Wait::readable($this->pipes[1], 'output');
+        $bytes = (string) fread($this->pipes[1], 1 << 16);
+
+        return $bytes === '' ? throw new \RuntimeException("The output of process {$this->pid} ended.") : $bytes;
+    }
+
     /** Ends the input and returns the rest of the output. */
     public function finish(): string
     {

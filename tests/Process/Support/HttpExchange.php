@@ -27,9 +27,15 @@ final class HttpExchange implements Inbox
         foreach (array_filter([...$defaults, ...$headers], is_string(...)) as $name => $value) {
             $request .= "{$name}: {$value}\r\n";
         }
-        $this->socket = stream_socket_client("tcp://{$address}");
+        $this->socket = stream_socket_client(self::socketName($address));
         fwrite($this->socket, "{$request}\r\n{$body}");
         stream_set_blocking($this->socket, false);
+    }
+
+    /** PHP's name for an address as listen() takes it. */
+    public static function socketName(string $address): string
+    {
+        return str_starts_with($address, 'unix:') ? 'unix://' . substr($address, 5) : "tcp://{$address}";
     }
 
     public function status(): int

@@ -38,13 +38,19 @@ final class Wait
             if (feof($stream)) {
                 break;
             }
-            $readable = [$stream];
-            $none = null;
-            if (stream_select($readable, $none, $none, self::SECONDS) === 0) {
-                throw new \RuntimeException("Timed out waiting for a line; got so far: {$line}");
-            }
+            self::readable($stream, 'a line; got so far: ' . substr($line, offset: 0, length: 500));
         }
 
         return $line === '' ? null : $line;
+    }
+
+    /** @param resource $stream */
+    public static function readable($stream, string $description): void
+    {
+        $readable = [$stream];
+        $none = null;
+        if (stream_select($readable, $none, $none, self::SECONDS) === 0) {
+            throw new \RuntimeException("Timed out waiting for {$description}");
+        }
     }
 }

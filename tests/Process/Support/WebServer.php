@@ -10,13 +10,16 @@ final class WebServer implements Endpoint
     /** The size of Debian's PHP-FPM pool. */
     public const WORKERS = 5;
 
-    /** @param list<Child> $processes */
-    private function __construct(
+    /**
+     * @param string $address host:port, or unix:/path.
+     * @param list<Child> $processes The one that listens comes first.
+     */
+    public function __construct(
         public readonly App $app,
         public readonly string $address,
-        private readonly array $processes,
+        public readonly array $processes,
     ) {
-        self::awaitListener($app, "tcp://{$address}");
+        self::awaitListener($app, HttpExchange::socketName($address));
     }
 
     public function __destruct()
@@ -51,6 +54,26 @@ final class WebServer implements Endpoint
         $process = $app->spawn(['setsid', ...$command], ['PHP_CLI_SERVER_WORKERS' => (string) self::WORKERS]);
 
         return new self($app, $address, [$process]);
+    }
+
+    /**
+     * A script that calls listen(), found by its start-up line.
+     *
+     * @param array<string, mixed> $arguments Named arguments for listen(), which fixtures read from `$argv[1]`.
+     */
+    public static function listen(App $app, array $arguments = []): self
+    {
+        $process = $app->runCli(arguments: [Json::encode(['address' => '127.0.0.1:0', ...$arguments])]);
+        $pattern = '~^roxy: listening on (?|http://(\S+)/mcp|(unix:\S+)) with \d+ workers?$~m';
+        Wait::until(
+            'listen() starts',
+            static fn(): bool => preg_match($pattern, $app->log()) === 1 || !$process->isRunning(),
+        );
+        if (preg_match($pattern, $app->log(), $match) !== 1) {
+            throw new \RuntimeException("listen() did not start:\n{$app->log()}");
+        }
+
+        return new self($app, $match[1], [$process]);
     }
 
     public function url(): string
