@@ -59,6 +59,10 @@ impl Schema {
         self.shapes.get_or_init(|| Shapes::of(&self.source, self.validator.draft()))
     }
 
+    pub fn accepts(&self, value: Node<'_>) -> bool {
+        self.validator.is_valid(value)
+    }
+
     /// Lets `value` through as it is (`None`) or repaired, or lists its faults, a line each.
     #[inline]
     pub fn admit(
