@@ -50,6 +50,7 @@ pub fn with<T>(request: &Zv, work: impl FnOnce(&Request<'_>) -> T) -> Result<T, 
     let method: SmallVec<[u8; 8]> = request.slot(0).bytes().iter().map(u8::to_ascii_uppercase).collect();
     Ok(work(&Request {
         method: &method,
+        path: b"",
         headers: Headers(&header_pairs(request.slot(1))),
         body: request.slot(2).bytes(),
     }))

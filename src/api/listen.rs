@@ -1,8 +1,17 @@
 //! `Server::listen()`.
 
-use crate::zend::{Frame, Initial, Owned, Param, Thrown, Type};
+use std::path::PathBuf;
 
-const fn seconds(name: &'static str, default: i64) -> Param {
+use super::exception::{invalid, misuse};
+use super::options::{bounded, seconds};
+use super::server::{Server, State};
+use crate::dispatch::Pipeline;
+use crate::transport::Hub;
+use crate::transport::http::Endpoint;
+use crate::transport::listen::{self, Address, Options, Owner, Script, Worker};
+use crate::zend::{Arr, Frame, Initial, Owned, Param, Thrown, Type, Zv, call_function, sapi, throw};
+
+const fn duration(name: &'static str, default: i64) -> Param {
     Param::new(name, Type::INT.or(Type::FLOAT)).or(Initial::Int(default))
 }
 
@@ -14,11 +23,76 @@ pub const PARAMS: &[Param] = &[
     Param::new("maxInFlight", Type::INT).or(Initial::Int(1024)),
     Param::optional("maxRequests", Type::INT),
     Param::optional("maxMemoryBytes", Type::INT),
-    seconds("readTimeout", 30),
-    seconds("idleTimeout", 120),
-    seconds("drainTimeout", 30),
+    duration("readTimeout", 30),
+    duration("idleTimeout", 120),
+    duration("drainTimeout", 30),
 ];
 
-pub fn listen(_: &Frame<'_>) -> Result<Owned, Thrown> {
-    Err(super::exception::misuse("listen() is not built yet."))
+pub fn listen(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    if sapi::name() != b"cli" {
+        return Err(misuse("listen() works on the command line. Under a web server, call run()."));
+    }
+    let server = Server::of(frame.this())?;
+    let options = read_options(frame)?;
+    let failed = |error: std::io::Error| throw("RuntimeException", format!("listen() failed: {error}"));
+    let Some(worker) = Worker::inherit().map_err(failed)? else {
+        return listen::run(server.state.clone(), options).map(|()| Owned::NULL).map_err(failed);
+    };
+    let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
+    worker.serve(&Endpoint { pipeline, hub: server.hub(), stream_cap: None }, &options, &ThisScript).map_err(failed)?;
+    // What follows listen() in the script is for the front alone.
+    sapi::exit()
+}
+
+fn read_options(frame: &Frame<'_>) -> Result<Options, Thrown> {
+    let [address, workers, public, watch, in_flight, requests, memory, read, idle, drain] = frame.args();
+    let address = address.text().unwrap_or_default();
+    let parsed = Address::parse(&address)
+        .ok_or_else(|| invalid(format!("address must be host:port or unix:/path, but is \"{address}\".")))?;
+    if !parsed.is_local() && !public.is_true() {
+        return Err(invalid(format!(
+            "Anyone who can reach {address} could call every tool. Configure authentication, or pass public: true."
+        )));
+    }
+    let required = |name: &str, value: &Zv| seconds(name, value).map(Option::unwrap_or_default);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Ok(Options {
+        address: parsed,
+        workers: bounded("workers", &workers, 1..=1024)?.unwrap_or(cores.max(2)),
+        watch: (watch.is_true() || watch.as_array().is_some())
+            .then(|| watch.as_array().into_iter().flat_map(Arr::values).map(directory).collect())
+            .transpose()?,
+        most_in_flight: bounded("maxInFlight", &in_flight, 1..=1 << 20)?.unwrap_or_default(),
+        most_requests: bounded("maxRequests", &requests, 1..=1 << 40)?,
+        most_memory: bounded("maxMemoryBytes", &memory, 1..=1 << 40)?
+            .or(sapi::memory_limit().map(|limit| limit / 5 * 4)),
+        read_timeout: required("readTimeout", &read)?,
+        idle_timeout: required("idleTimeout", &idle)?,
+        drain_timeout: required("drainTimeout", &drain)?,
+    })
+}
+
+fn directory(value: &Zv) -> Result<PathBuf, Thrown> {
+    let given = value.to_owned().text().unwrap_or_else(|| value.type_name());
+    std::fs::canonicalize(&given)
+        .map_err(|_| invalid(format!("watch must list directories that exist, but has \"{given}\".")))
+}
+
+impl Owner for State {
+    fn hub(&self) -> Hub<'_> {
+        Hub { config: &self.config, state: &self.hub }
+    }
+}
+
+struct ThisScript;
+
+impl Script for ThisScript {
+    fn memory_used(&self) -> usize {
+        sapi::memory_used()
+    }
+
+    fn files(&self, known: usize) -> Option<Vec<Vec<u8>>> {
+        let files = call_function("get_included_files", &[]).map_err(Thrown::catch).ok()?;
+        Some(files.as_array().filter(|files| files.len() > known)?.values().map(|file| file.bytes().to_vec()).collect())
+    }
 }

@@ -106,7 +106,7 @@ fn answer_current_request(server: &Server<'_>, method: &[u8]) -> Result<(), Thro
     } else {
         Vec::new()
     };
-    let request = Request { method, headers: Headers(&http_request::header_pairs(&headers)), body: &body };
+    let request = Request { method, path: b"", headers: Headers(&http_request::header_pairs(&headers)), body: &body };
     with_endpoint(server, |endpoint| {
         let stray = sapi::take_buffered_output();
         // A line break after a closing tag is not worth an entry on every request.

@@ -31,6 +31,8 @@ pub struct Waiting {
 }
 
 impl Waiting {
+    pub const TIMED_OUT: &str = "The request for input timed out before it was answered (inputTimeout).";
+
     pub(super) fn new(call_id: String, exchange: Exchange, attempts: usize) -> Box<Self> {
         let requests = exchange
             .asked
@@ -81,10 +83,6 @@ impl Waiting {
     pub fn fail_unsent(&mut self, reason: String) {
         self.requests.clear();
         self.fail(reason);
-    }
-
-    pub fn time_out(&mut self) {
-        self.fail("The request for input timed out before it was answered (inputTimeout).".into());
     }
 
     pub fn is_over(&self) -> bool {

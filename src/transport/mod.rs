@@ -2,6 +2,7 @@
 
 pub mod http;
 mod hub;
+pub mod listen;
 pub mod process;
 pub mod stdio;
 mod wait;

@@ -9,7 +9,9 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, SigmaskHow, Signal, sigaction};
 use parking_lot::Mutex;
 
 /// Holds a role and the descriptors for it: `stdio,5,6,7`.
@@ -104,7 +106,7 @@ pub fn relaunch(role: &str, descriptors: &[BorrowedFd<'_>]) -> io::Result<Comman
     // SAFETY: the closure calls only fcntl and sigprocmask, which are safe between fork and exec.
     unsafe {
         command.pre_exec(move || {
-            nix::sys::signal::SigSet::empty().thread_set_mask()?;
+            SigSet::empty().thread_set_mask()?;
             numbers.iter().try_for_each(|&number| set_inheritable(number, true))
         })
     };
@@ -128,6 +130,62 @@ pub fn divert_copies(original: BorrowedFd<'_>, keep: &[BorrowedFd<'_>]) {
     }
 }
 
+/// Makes the system kill the child if this thread's process dies. Elsewhere than on Linux, a worker ends
+/// when it next reads from its closed socket.
+pub fn end_with_parent(command: &mut Command) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: prctl is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?));
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = command;
+}
+
+fn handle_stop_signals(handler: SigHandler) -> io::Result<()> {
+    for signal in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP] {
+        // SAFETY: the handlers given here do nothing.
+        unsafe { sigaction(signal, &SigAction::new(handler, SaFlags::SA_RESTART, SigSet::empty())) }?;
+    }
+    Ok(())
+}
+
+/// PHP's handlers end the process, and tokio would call them after its own.
+pub fn forget_stop_signal_handlers() -> io::Result<()> {
+    handle_stop_signals(SigHandler::SigDfl)
+}
+
+/// Unlike ignoring them, this is not inherited by the programs that a handler runs.
+pub fn disregard_stop_signals() -> io::Result<()> {
+    extern "C" fn disregard(_: libc::c_int) {}
+    handle_stop_signals(SigHandler::Handler(disregard))
+}
+
+/// Each connection takes a descriptor, and the usual soft limit is 1,024.
+pub fn raise_descriptor_limit() {
+    use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit, setrlimit};
+    let _ = getrlimit(RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(RLIMIT_NOFILE, hard, hard));
+}
+
+static IS_FORK: AtomicBool = AtomicBool::new(false);
+
+/// Whether this process is a copy that the script forked. It has the protocol's descriptors, and must
+/// leave them alone.
+#[inline]
+pub fn is_fork() -> bool {
+    IS_FORK.load(Ordering::Relaxed)
+}
+
+/// Makes [`is_fork`] true in the copies that are made of this process from now on.
+pub fn notice_forks() {
+    extern "C" fn in_child() {
+        IS_FORK.store(true, Ordering::Relaxed);
+    }
+    IS_FORK.store(false, Ordering::Relaxed);
+    // SAFETY: the handler only stores to an atomic.
+    unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+}
+
 /// Ends the process from any thread, with no clean-up.
 pub fn exit_now(status: i32) -> ! {
     // SAFETY: it never returns.
@@ -136,7 +194,6 @@ pub fn exit_now(status: i32) -> ! {
 
 /// Starts a thread that no signal is delivered to: PHP's handlers must run on PHP's thread.
 pub fn spawn_quiet(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<std::thread::JoinHandle<()>> {
-    use nix::sys::signal::{SigSet, SigmaskHow};
     let before = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
     let thread = std::thread::Builder::new().name(name.to_owned()).spawn(work);
     before.thread_set_mask()?;

@@ -147,6 +147,23 @@ pub fn with_errors_logged<T>(work: impl FnOnce() -> T) -> T {
     super::guard(work)
 }
 
+pub fn memory_limit() -> Option<usize> {
+    memory::limit()
+}
+
+/// As `memory_get_usage()`.
+pub fn memory_used() -> usize {
+    // SAFETY: reads a counter of this thread's heap.
+    unsafe { ffi::zend_memory_usage(false) }
+}
+
+/// As `exit`.
+pub fn exit() -> ! {
+    // SAFETY: no exception is pending, or the guard would not run this.
+    super::guard(|| unsafe { ffi::zend_throw_unwind_exit() });
+    halt::abandon()
+}
+
 /// As `error_log()`.
 pub fn log_error(line: &str) {
     let line = CString::new(line).unwrap_or_default();

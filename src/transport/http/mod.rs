@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 pub use origin::normalize_origin;
+pub use peer::HEARTBEAT;
 use peer::HttpPeer;
 pub use stream::Stream;
 pub use watch::{Progress, Watch};
@@ -24,6 +25,8 @@ const LONGEST_SESSION_ID: usize = 2048;
 
 pub struct Request<'a> {
     pub method: &'a [u8],
+    /// Empty if it is not known.
+    pub path: &'a [u8],
     pub headers: Headers<'a>,
     pub body: &'a [u8],
 }
@@ -99,7 +102,11 @@ impl Request<'_> {
     /// Whether this GET is a handshake client opening its stream, rather than, say, a browser.
     fn opens_session_stream(&self) -> bool {
         self.lists("accept", |kind| kind.eq_ignore_ascii_case(b"text/event-stream")) == Some(true)
-            && self.headers.get("mcp-protocol-version").is_none_or(|name| Revision::handshake(&name).is_some())
+            && !self.is_stateless()
+    }
+
+    pub fn is_stateless(&self) -> bool {
+        self.headers.get("mcp-protocol-version").is_some_and(|name| Revision::handshake(&name).is_none())
     }
 }
 
@@ -174,7 +181,7 @@ impl<H: Host> Endpoint<'_, H> {
     }
 
     /// Handles the message, going on from `waiting` if it has been here before.
-    pub fn post(
+    fn post(
         &self,
         request: &Request<'_>,
         head: Head,
@@ -216,6 +223,16 @@ impl<H: Host> Endpoint<'_, H> {
                 self.watch(request, head, events, Watch::Subscription(subscription), connection)
             }
         }
+    }
+
+    /// Handles the message of a request whose stream has begun.
+    pub fn resume(
+        &self,
+        request: &Request<'_>,
+        connection: &dyn Connection,
+        waiting: Option<Box<Waiting>>,
+    ) -> Response {
+        self.post(request, Head::default(), Some(connection), waiting)
     }
 
     /// Answers on `connection`, and stays for as long as a stream lasts.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{Connection, Head, Request, event};
 use crate::dispatch::{Peer, Reach, Signal};
-use crate::protocol::{Level, Revision, Session};
+use crate::protocol::{Level, Session};
 use crate::transport::Hub;
 
 /// How often a handler's questions about cancellation may cost a lookup or a write.
@@ -16,7 +16,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const MOST_HELD_BYTES: usize = 1 << 20;
 
 /// A comment, which clients ignore.
-pub(super) const HEARTBEAT: &[u8] = b":\n\n";
+pub const HEARTBEAT: &[u8] = b":\n\n";
 
 pub(super) struct HttpPeer<'a> {
     hub: Hub<'a>,
@@ -135,7 +135,7 @@ impl Peer for HttpPeer<'_> {
 
     fn is_cancelled(&self, id: &dyn Fn() -> Option<String>) -> bool {
         // Only in the stateless era does closing the connection mean cancelling.
-        if self.request.headers.get("mcp-protocol-version").is_some_and(|name| Revision::handshake(&name).is_none()) {
+        if self.request.is_stateless() {
             return self.has_disconnected();
         }
         if !self.is_cancelled.get() && self.is_check_due(true) {

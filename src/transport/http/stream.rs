@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use super::peer::HEARTBEAT;
 use super::{Body, Connection, Endpoint, Head, Progress, Request, Response, Watch};
 use crate::dispatch::Host;
-use crate::protocol::{Error, Fault, Level, Salvage, Session};
+use crate::protocol::{Error, Fault, Salvage, Session};
 use crate::store::Slot;
 use crate::transport::{Hub, wait};
 
 /// Keeps proxies from closing a quiet stream, and finds out when its client has gone.
-pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 
 /// How long streams whose clients have gone get to notice, when a newcomer needs their slot.
 const SLOT_PATIENCE: Duration = Duration::from_millis(60);
@@ -99,20 +99,17 @@ impl<H: Host> Endpoint<'_, H> {
                     return;
                 }
                 Stream::Watching { events, mut watch, slot: _held } => {
-                    match (self.wait(request, &mut watch, events, connection), watch) {
-                        (Ok(Progress::Answered), Watch::Answers(waiting)) => Some(waiting),
-                        (Err(error), Watch::Answers(mut waiting)) => {
-                            waiting.fail(self.store_failed(&error).message.into());
-                            Some(waiting)
-                        }
-                        (Err(error), _) => {
-                            return self.pipeline.log(Level::Error, &format!("A stream ended early: {error}"), None);
-                        }
-                        (Ok(_), _) => return,
+                    let progress = self.wait(request, &mut watch, events, connection);
+                    match (
+                        progress.unwrap_or_else(|error| watch.give_up(self.store_failed(&error).message.into())),
+                        watch,
+                    ) {
+                        (Progress::Answered, Watch::Answers(waiting)) => Some(waiting),
+                        _ => return,
                     }
                 }
             };
-            match self.post(request, Head::default(), Some(connection), waiting).body {
+            match self.resume(request, connection, waiting).body {
                 Body::Bytes(rest) => stream = Stream::Finished(rest),
                 Body::Stream(next) => stream = *next,
             }
@@ -129,8 +126,7 @@ impl<H: Host> Endpoint<'_, H> {
         let session = request.session();
         let (session, store) = (session.as_ref().map(Session::id), self.hub.store()?);
         let mut inbox = store.inbox()?;
-        let deadline =
-            matches!(watch, Watch::Answers(_)).then(|| Instant::now() + self.pipeline.config.limits.input_timeout);
+        let deadline = watch.patience(self.pipeline.config).map(|patience| Instant::now() + patience);
         let mut progress = watch.begin(self.hub, session, &mut out)?;
         while progress == Progress::Waiting {
             if !connection.write(if out.is_empty() { HEARTBEAT } else { &out }) || !store.is_current() {
@@ -151,12 +147,8 @@ impl<H: Host> Endpoint<'_, H> {
                     progress = watch.on_event(self.hub, session, &event, &mut out)?;
                 }
             }
-            if let Watch::Answers(waiting) = watch
-                && progress == Progress::Waiting
-                && deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            {
-                waiting.time_out();
-                progress = Progress::Answered;
+            if progress == Progress::Waiting && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                progress = watch.time_out();
             }
         }
         let farewell = watch.farewell();

@@ -1,11 +1,12 @@
 //! What an open stream is waiting for, and what it sends when that happens. It does no waiting itself.
 
 use std::io;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::event;
-use crate::dispatch::Waiting;
+use crate::dispatch::{Config, Waiting};
 use crate::protocol::{Change, Subscription};
 use crate::transport::hub::{Event, Hub, call_digest};
 
@@ -69,6 +70,22 @@ impl Watch {
         };
         out.extend(notification.into_iter().flat_map(|json| event(json.as_bytes())));
         Ok(Progress::Waiting)
+    }
+
+    /// How long to wait at most.
+    pub fn patience(&self, config: &Config) -> Option<Duration> {
+        matches!(self, Watch::Answers(_)).then_some(config.limits.input_timeout)
+    }
+
+    pub fn time_out(&mut self) -> Progress {
+        self.give_up(Waiting::TIMED_OUT.into())
+    }
+
+    /// Stops waiting. A call goes on, to report `reason` as its result.
+    pub fn give_up(&mut self, reason: String) -> Progress {
+        let Watch::Answers(waiting) = self else { return Progress::Cancelled };
+        waiting.fail(reason);
+        Progress::Answered
     }
 
     /// The events that end the wait in good order.

@@ -22,7 +22,7 @@ const ROLE: &str = "stdio";
 const MOST_OPEN: usize = 256;
 
 /// A link whose script is ending, for [`hand_over_if_crashed`].
-static CRASHED: Mutex<Option<(u32, Arc<Shared>)>> = Mutex::new(None);
+static CRASHED: Mutex<Option<Arc<Shared>>> = Mutex::new(None);
 
 #[derive(Serialize, Deserialize)]
 pub struct Parked {
@@ -174,7 +174,7 @@ impl Link {
             .position(|parked| parked.waiting.is_over() || parked.deadline <= SystemTime::now())?;
         let mut parked = self.client.parked.remove(place);
         if !parked.waiting.is_over() {
-            parked.waiting.time_out();
+            parked.waiting.fail(Waiting::TIMED_OUT.into());
         }
         parked.waiting.withdrawals().for_each(|json| self.wire.send(json.as_bytes()));
         Some(parked)
@@ -229,14 +229,14 @@ impl Shared {
     pub fn crash(self: &Arc<Self>) {
         if self.lock().fail_running(&Error::crashed()) {
             eprintln!("roxy: a handler ended the script, which will now be started again");
-            *CRASHED.lock() = Some((std::process::id(), self.clone()));
+            *CRASHED.lock() = Some(self.clone());
         }
     }
 }
 
 /// Call when PHP has shut down, so that the script's shutdown functions and destructors have run.
 pub fn hand_over_if_crashed() {
-    if let Some((_, shared)) = CRASHED.lock().take().filter(|(process, _)| *process == std::process::id())
+    if let Some(shared) = CRASHED.lock().take().filter(|_| !process::is_fork())
         && let Err(error) = shared.lock().hand_over()
     {
         eprintln!("roxy: the script could not be started again: {error}");

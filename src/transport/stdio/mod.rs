@@ -19,7 +19,7 @@ use link::{Link, Parked, Shared};
 use wire::Line;
 
 use super::hub::Event;
-use super::{Hub, or_else_crashed, wait};
+use super::{Hub, or_else_crashed, process, wait};
 use crate::dispatch::{Host, Incoming, Outcome, Peer, Pipeline, Reach, Signal, Waiting};
 use crate::protocol::{Error, Level, Session, Subscription};
 
@@ -27,7 +27,8 @@ use crate::protocol::{Error, Level, Session, Subscription};
 pub fn serve<H: Host>(pipeline: &Pipeline<'_, H>, hub: Hub<'_>, has_printed: bool) -> io::Result<()> {
     let link = Link::take_over(pipeline.config.limits, has_printed)?;
     let session = RefCell::new(link.client.session.clone().map(|id| Rc::new(Session::from_id(id))));
-    let server = Server { pipeline, hub, shared: Shared::new(link), session, process: std::process::id() };
+    let server = Server { pipeline, hub, shared: Shared::new(link), session };
+    process::notice_forks();
     let watcher = watcher::start(server.shared.clone())?;
     hub.state.local_changes.replace(Some(Vec::new()));
     let served = or_else_crashed(|| server.run(), || server.on_crash());
@@ -43,7 +44,6 @@ struct Server<'a, H> {
     shared: Arc<Shared>,
     /// The link's session, parsed.
     session: RefCell<Option<Rc<Session>>>,
-    process: u32,
 }
 
 impl<H: Host> Server<'_, H> {
@@ -128,7 +128,7 @@ impl<H: Host> Server<'_, H> {
 
     fn on_crash(&self) {
         // A child that a handler forked has a copy of all this, and no say in it.
-        if std::process::id() == self.process {
+        if !process::is_fork() {
             self.shared.crash();
         }
     }
@@ -168,7 +168,7 @@ impl<H: Host> Peer for Server<'_, H> {
     }
 
     fn notify(&self, json: &str) {
-        if std::process::id() != self.process {
+        if process::is_fork() {
             return;
         }
         let mut link = self.shared.lock();
@@ -180,7 +180,7 @@ impl<H: Host> Peer for Server<'_, H> {
     }
 
     fn is_cancelled(&self, _: &dyn Fn() -> Option<String>) -> bool {
-        std::process::id() == self.process && self.shared.lock().is_running_cancelled()
+        !process::is_fork() && self.shared.lock().is_running_cancelled()
     }
 
     fn log_level(&self) -> Level {

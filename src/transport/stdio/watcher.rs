@@ -23,20 +23,19 @@ const LONGEST_URGENT: usize = 4096;
 pub struct Watcher {
     shared: Arc<Shared>,
     thread: Option<JoinHandle<()>>,
-    process: u32,
 }
 
 pub fn start(shared: Arc<Shared>) -> io::Result<Watcher> {
     let watched = shared.clone();
     let thread = Some(process::spawn_quiet("roxy-stdio", move || watch(&watched))?);
-    Ok(Watcher { shared, thread, process: std::process::id() })
+    Ok(Watcher { shared, thread })
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
         // A forked child has no such thread.
         let Some(thread) = self.thread.take() else { return };
-        if std::process::id() != self.process {
+        if process::is_fork() {
             return std::mem::forget(thread);
         }
         self.shared.lock().watcher = WatcherState::Stopped;
