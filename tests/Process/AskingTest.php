@@ -106,9 +106,10 @@ final class AskingTest extends TestCase
         self::assertStringContainsString('handleHttp', Json::encode($client->call('greet')->reply()));
     }
 
-    public function testConcurrentAsksHaveUnguessableIdsAndGetTheirOwnAnswers(): void
+    /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::pools */
+    public function testConcurrentAsksHaveUnguessableIdsAndGetTheirOwnAnswers(EntryPoint $entry): void
     {
-        $client = new Client(EntryPoint::FastCgi->start(), Era::Handshake);
+        $client = new Client($entry->start(), Era::Handshake);
         $calls = ['Ada' => $client->call('greet'), 'Grace' => $client->call('greet')];
         $ids = array_map(static fn(Call $call): mixed => $call->next()['id'], $calls);
 

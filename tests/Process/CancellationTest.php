@@ -30,9 +30,10 @@ final class CancellationTest extends TestCase
         self::assertSame('next', $client->call('echo', ['text' => 'next'])->text());
     }
 
-    public function testAnotherSessionCannotCancelACall(): void
+    /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::pools */
+    public function testAnotherSessionCannotCancelACall(EntryPoint $entry): void
     {
-        $server = EntryPoint::FastCgi->start();
+        $server = $entry->start();
         $client = new Client($server, Era::Handshake);
         $call = $client->call('greet');
         $ask = $call->next();
@@ -43,9 +44,10 @@ final class CancellationTest extends TestCase
         self::assertSame('Hello, Ada', $call->text());
     }
 
-    public function testCancellingACallThatWaitsForAnAnswerEndsItsStream(): void
+    /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::pools */
+    public function testCancellingACallThatWaitsForAnAnswerEndsItsStream(EntryPoint $entry): void
     {
-        $client = new Client(EntryPoint::FastCgi->start(), Era::Handshake);
+        $client = new Client($entry->start(), Era::Handshake);
         $call = $client->call('greet');
         $call->next();
 

@@ -19,8 +19,8 @@ final class FatalErrorTest extends TestCase
     private const INI = ['memory_limit' => '32M'];
     private const EXIT_CODES = ['exit' => 3, 'exhaust_time' => 255, 'exhaust_memory' => 255];
 
-    /** @dataProvider faultsUnderRun */
-    public function testUnderRunTheCallGetsAnErrorWithItsId(EntryPoint $entry, string $tool): void
+    /** @dataProvider faultsWhereRoxyAnswers */
+    public function testTheCallGetsAnErrorWithItsId(EntryPoint $entry, string $tool): void
     {
         // With errors displayed, PHP prints its message where the reply goes.
         $client = new Client($entry->start(ini: [...self::INI, 'display_errors' => '1']), Era::Stateless);
@@ -29,9 +29,28 @@ final class FatalErrorTest extends TestCase
         self::assertSame('next', $client->call('echo', ['text' => 'next'])->text());
     }
 
-    public static function faultsUnderRun(): array
+    public static function faultsWhereRoxyAnswers(): array
     {
         return Table::of(EntryPoint::STREAMING, array_keys(self::EXIT_CODES));
+    }
+
+    /** @dataProvider timeouts */
+    public function testCallTimeoutEndsAHandlerThatIsBusyOrBlocked(EntryPoint $entry, Era $era, string $tool): void
+    {
+        $client = new Client($entry->start(['callTimeout' => 0.3]), $era);
+        $error = $client->call($tool)->reply()['error'];
+
+        self::assertSame(-32603, $error['code']);
+        self::assertStringContainsString('callTimeout', $error['message']);
+        self::assertSame('next', $client->call('echo', ['text' => 'next'])->text());
+    }
+
+    public static function timeouts(): array
+    {
+        return [
+            ...Table::of(EntryPoint::SUPERVISED, [Era::Stateless], ['exhaust_time']),
+            ...Table::of(EntryPoint::SUPERVISED, [Era::Handshake], ['block']),
+        ];
     }
 
     /** @dataProvider quickFaults */
@@ -46,13 +65,18 @@ final class FatalErrorTest extends TestCase
         self::assertSame('elicitation/create', $pending->next()['method']);
     }
 
-    /** @dataProvider quickFaults */
-    public function testAnEnvelopeGetsItsErrorWithStatus200(string $tool): void
+    /** @dataProvider quickFaultsInPools */
+    public function testAnEnvelopeGetsItsErrorWithStatus200(EntryPoint $entry, string $tool): void
     {
-        $server = EntryPoint::FastCgi->start(ini: self::INI);
+        $server = $entry->start(ini: self::INI);
         $response = $server->send(Json::encode(['request_id' => 'r', 'type' => 'call_tool', 'name' => $tool]));
 
         self::assertSame([200, 500], [$response->status(), $response->next()['error']['code']]);
+    }
+
+    public static function quickFaultsInPools(): array
+    {
+        return Table::of([EntryPoint::FastCgi, EntryPoint::Listen], ['exit', 'exhaust_memory']);
     }
 
     public static function quickFaults(): array

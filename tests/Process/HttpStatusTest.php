@@ -10,7 +10,7 @@ use Petstack\Roxy\Tests\Process\Support\Json;
 use Petstack\Roxy\Tests\Process\Support\Table;
 use PHPUnit\Framework\TestCase;
 
-/** run() carries the request, the status and the headers through a real web server. */
+/** The request, the status and the headers are carried through a real web server. */
 final class HttpStatusTest extends TestCase
 {
     private const PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}';

@@ -17,7 +17,7 @@ use PHPUnit\Framework\TestCase;
 final class StrayOutputTest extends TestCase
 {
     /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::everywhere */
-    public function testWhatAHandlerPrintsGoesToTheLog(EntryPoint $entry, Era $era): void
+    public function testWhatAHandlerPrintsGoesToTheOperator(EntryPoint $entry, Era $era): void
     {
         $server = $entry->start(ini: ['display_errors' => '1', 'error_reporting' => '-1']);
 
@@ -27,7 +27,9 @@ final class StrayOutputTest extends TestCase
                 ->call('noisy')
                 ->text(),
         );
-        self::assertStringContainsString('stray echo', $server->app->log());
+        // Under listen(), standard output carries no protocol, so it is left as it is.
+        $printed = $entry === EntryPoint::Listen ? $server->processes[0]->readLine() : $server->app->log();
+        self::assertStringContainsString('stray echo', $printed);
         self::assertStringContainsString('stray deprecation', $server->app->log());
     }
 

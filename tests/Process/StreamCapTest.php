@@ -11,7 +11,7 @@ use Petstack\Roxy\Tests\Process\Support\HttpExchange;
 use Petstack\Roxy\Tests\Process\Support\WebServer;
 use PHPUnit\Framework\TestCase;
 
-/** Idle streams and waiting asks each hold a worker, so they share a cap. */
+/** Idle streams and waiting asks share a cap, since under a web SAPI each holds a worker. */
 final class StreamCapTest extends TestCase
 {
     private const ON = ['subscriptions' => true];
@@ -44,6 +44,7 @@ final class StreamCapTest extends TestCase
         return [
             'the default behind nginx' => [EntryPoint::FastCgi, [], 2],
             'a given one' => [EntryPoint::FastCgi, ['maxStreams' => 3], 3],
+            'a given one on listen()' => [EntryPoint::Listen, ['maxStreams' => 3], 3],
             'all workers but one under php -S' => [EntryPoint::BuiltIn, [], WebServer::WORKERS - 1],
         ];
     }
@@ -59,9 +60,10 @@ final class StreamCapTest extends TestCase
         }
     }
 
-    public function testAnAnsweredAskFreesItsSlot(): void
+    /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::pools */
+    public function testAnAnsweredAskFreesItsSlot(EntryPoint $entry): void
     {
-        $client = new Client(EntryPoint::FastCgi->start(['maxStreams' => 1]), Era::Handshake);
+        $client = new Client($entry->start(['maxStreams' => 1]), Era::Handshake);
         foreach (['Ada', 'Grace', 'Edsger'] as $name) {
             $reply = $client->converse('greet', [
                 'elicitation/create' => ['action' => 'accept', 'content' => ['name' => $name]],

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { clients, connect } from './clients.js';
-import { stdio, web } from './servers.js';
+import { listen, stdio, web } from './servers.js';
 
 const file = `${process.env.ROXY_TEST_DATA}/github-tools/catalog.json`;
 const skip = !existsSync(file) && 'ROXY_TEST_DATA does not name the data folder';
@@ -11,6 +11,7 @@ const entryPoints = {
   stdio: (t) => stdio(t, 'clients/fixtures/run.php'),
   'run() behind nginx': (t) => web(t, 'clients/fixtures/run.php'),
   'a handleRaw() controller': (t) => web(t, 'clients/fixtures/controller.php'),
+  'listen()': (t) => listen(t, 'clients/fixtures/listen.php'),
 };
 
 /** A small value that is valid under one of the catalog's schemas. */

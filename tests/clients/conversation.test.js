@@ -2,14 +2,20 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { clients, connect } from './clients.js';
-import { stdio, web } from './servers.js';
+import { listen, stdio, web } from './servers.js';
 
 const text = async (client, name, args = {}) => (await client.callTool({ name, arguments: args })).content[0].text;
 
+const options = { subscriptions: true };
+const transports = {
+  stdio: (t) => stdio(t, 'Process/fixtures/run.php', options),
+  'run() behind nginx': (t) => web(t, 'Process/fixtures/run.php', options),
+  'listen()': (t) => listen(t, 'Process/fixtures/listen.php', options),
+};
+
 for (const kind of clients) {
-  for (const [transport, start] of Object.entries({ stdio, HTTP: web })) {
-    const open = async (t, handlers) =>
-      connect(t, kind, await start(t, 'Process/fixtures/run.php', { subscriptions: true }), handlers);
+  for (const [transport, start] of Object.entries(transports)) {
+    const open = async (t, handlers) => connect(t, kind, await start(t), handlers);
 
     test(`${kind.name} answers forms, sampling and roots over ${transport}`, async (t) => {
       const client = await open(t, {
@@ -27,6 +33,13 @@ for (const kind of clients) {
       const client = await open(t, { 'elicitation/create': () => ({ action: 'decline' }) });
 
       assert.equal((await client.callTool({ name: 'greet', arguments: {} })).isError, true);
+    });
+
+    test(`${kind.name} goes on after a handler exits over ${transport}`, async (t) => {
+      const client = await open(t);
+
+      await assert.rejects(text(client, 'exit'));
+      assert.equal(await text(client, 'echo', { text: 'next' }), 'next');
     });
 
     test(`${kind.name} hears of a changed resource over ${transport}`, async (t) => {

@@ -25,9 +25,14 @@ export function stdio(t, script, options = {}) {
   };
 }
 
-/** Serves a script behind nginx and PHP-FPM. */
-export async function web(t, script, options = {}) {
-  const args = [path('Process/Support/serve.php'), path(script), JSON.stringify(options)];
+/** Serves a script that calls run() behind nginx and PHP-FPM. */
+export const web = (t, script, options) => serve(t, 'fastCgi', script, options);
+
+/** Starts a script that calls listen(). */
+export const listen = (t, script, options) => serve(t, 'listen', script, options);
+
+async function serve(t, how, script, options = {}) {
+  const args = [path('Process/Support/serve.php'), how, path(script), JSON.stringify(options)];
   const server = spawn(php, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const exited = once(server, 'exit');
   t.after(() => {

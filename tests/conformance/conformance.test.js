@@ -1,16 +1,20 @@
-// Runs the official suite once for each revision, and reports each of its scenarios as a test.
+// Runs the official suite once for each revision and entry point, and reports each of its scenarios as a test.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { path, temporaryDirectory, web } from '../clients/servers.js';
+import { listen, path, temporaryDirectory, web } from '../clients/servers.js';
 
 // The required scenarios, plus the unscored ones other than those of the tasks extension.
 const scenarioCounts = { '2026-07-28': 37 + 3, '2025-11-25': 30 + 3 };
 
-for (const [revision, count] of Object.entries(scenarioCounts)) {
-  test(`conformance to ${revision}`, async (t) => {
-    const url = await web(t, 'conformance/server.php');
+const runs = Object.entries({ 'run() behind nginx': web, 'listen()': listen }).flatMap((entryPoint) =>
+  Object.entries(scenarioCounts).map((revision) => [...entryPoint, ...revision]),
+);
+
+for (const [entryPoint, start, revision, count] of runs) {
+  test(`conformance to ${revision} through ${entryPoint}`, async (t) => {
+    const url = await start(t, 'conformance/server.php');
     const output = temporaryDirectory(t);
     const args = ['server', '--url', url.href, '--requirements', revision, '--output-dir', output];
     const failure = await new Promise((resolve) => execFile(path('node_modules/.bin/conformance'), args, resolve));

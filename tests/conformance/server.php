@@ -12,4 +12,4 @@ foreach (['tools', 'schemas', 'asking', 'resources', 'prompts'] as $part) {
     $define = require __DIR__ . "/definitions/{$part}.php";
     $define($server);
 }
-$server->run();
+PHP_SAPI === 'cli' ? $server->listen('127.0.0.1:0') : $server->run();

@@ -40,6 +40,31 @@ final class App
     }
 
     /**
+     * The fixture whose boot runs the code given to release().
+     *
+     * @param array<string, mixed> $options
+     * @param array<string, string> $ini
+     */
+    public static function released(array $options = [], array $ini = []): self
+    {
+        $app = self::fixture('released', $options, $ini);
+        $app->release('return "first";');
+
+        return $app;
+    }
+
+    public function release(string $code): void
+    {
+        // Renamed into place, so that no process boots from half a file.
+        rename($this->workspace->write('draft', "<?php {$code}"), "{$this->workspace->path}/release.php");
+    }
+
+    public function awaitLog(string $text): void
+    {
+        Wait::until("the log says {$text}", fn(): bool => str_contains($this->log(), $text));
+    }
+
+    /**
      * Runs the script, or another one with the same settings, under the CLI.
      *
      * @param list<string> $arguments

@@ -110,9 +110,7 @@ final class Child
     /** A number from the kernel's status file, such as VmRSS (in KiB). */
     public function statistic(string $name): int
     {
-        preg_match("/^{$name}:\\s+(\\d+)/m", (string) file_get_contents("/proc/{$this->pid}/status"), $match);
-
-        return (int) $match[1];
+        return Proc::statistic($this->pid, $name);
     }
 
     /** @return array{pid: int, running: bool} */

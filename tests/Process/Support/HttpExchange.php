@@ -14,28 +14,18 @@ final class HttpExchange implements Inbox
     private ?array $head = null;
 
     /** @param array<string, string|null> $headers Null leaves a default header out. */
-    public function __construct(string $address, string $method, array $headers, string $body)
+    public function __construct(string $address, string $method, array $headers, string $body, string $path = '/mcp')
     {
-        $defaults = [
-            'Host' => $address,
-            'Accept' => 'application/json, text/event-stream',
-            'Content-Type' => 'application/json',
-            'Content-Length' => (string) strlen($body),
-        ];
+        $this->socket = stream_socket_client(Http::socketName($address));
         // HTTP/1.0 has no chunks to decode: a body ends with its connection.
-        $request = "{$method} /mcp HTTP/1.0\r\n";
-        foreach (array_filter([...$defaults, ...$headers], is_string(...)) as $name => $value) {
-            $request .= "{$name}: {$value}\r\n";
-        }
-        $this->socket = stream_socket_client(self::socketName($address));
-        fwrite($this->socket, "{$request}\r\n{$body}");
+        fwrite($this->socket, Http::request("{$method} {$path} HTTP/1.0", $address, $headers, $body));
         stream_set_blocking($this->socket, false);
     }
 
-    /** PHP's name for an address as listen() takes it. */
-    public static function socketName(string $address): string
+    /** Whether any of the response has come, without waiting for it. */
+    public function hasBegun(): bool
     {
-        return str_starts_with($address, 'unix:') ? 'unix://' . substr($address, 5) : "tcp://{$address}";
+        return (bool) stream_socket_recvfrom($this->socket, 1, STREAM_PEEK);
     }
 
     public function status(): int
@@ -98,16 +88,6 @@ final class HttpExchange implements Inbox
     /** @return array{int, array<string, string>} */
     private function head(): array
     {
-        if ($this->head === null) {
-            $statusLine = Wait::line($this->socket) ?? throw new \RuntimeException('No HTTP response came.');
-            $headers = [];
-            while (($line = trim(Wait::line($this->socket) ?? '')) !== '') {
-                [$name, $value] = explode(':', $line, 2);
-                $headers[strtolower($name)] = trim($value);
-            }
-            $this->head = [(int) explode(' ', $statusLine)[1], $headers];
-        }
-
-        return $this->head;
+        return $this->head ??= Http::head(fn(): ?string => Wait::line($this->socket));
     }
 }

@@ -64,6 +64,12 @@ final class Table
         return self::of(EntryPoint::HTTP);
     }
 
+    /** Those meant for production, where one client's requests reach several workers. */
+    public static function pools(): array
+    {
+        return self::of([EntryPoint::FastCgi, EntryPoint::Listen]);
+    }
+
     public static function eras(): array
     {
         return self::of(Era::cases());

@@ -19,7 +19,7 @@ final class WebServer implements Endpoint
         public readonly string $address,
         public readonly array $processes,
     ) {
-        self::awaitListener($app, HttpExchange::socketName($address));
+        self::awaitListener($app, Http::socketName($address));
     }
 
     public function __destruct()

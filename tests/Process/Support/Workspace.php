@@ -21,6 +21,12 @@ final class Workspace
         exec('rm -rf ' . escapeshellarg($this->path));
     }
 
+    /** @return list<string> None if the file does not exist. */
+    public function lines(string $name): array
+    {
+        return is_file("{$this->path}/{$name}") ? file("{$this->path}/{$name}", FILE_IGNORE_NEW_LINES) : [];
+    }
+
     /** Returns the file's path. */
     public function write(string $name, string $contents): string
     {
