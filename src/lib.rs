@@ -11,6 +11,7 @@ pub mod catalog;
 pub mod dispatch;
 pub mod json;
 pub mod protocol;
+pub mod reflect;
 pub mod schema;
 pub mod store;
 pub mod transport;

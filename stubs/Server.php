@@ -6,6 +6,7 @@ namespace Petstack\Roxy;
 
 use Petstack\Roxy\Provider\Provider;
 use Petstack\Roxy\Transport\Transport;
+use Psr\Container\ContainerInterface;
 use Psr\Log\LoggerInterface;
 
 /**
@@ -25,6 +26,7 @@ final class Server
      * @param string|null $instructions Tells the model how to use this server.
      * @param bool $discloseInfo False withholds the name, version and other server info.
      * @param LoggerInterface|null $logger Gets failures and stray output. Default: PHP's error log.
+     * @param ContainerInterface|null $container Supplies marked classes and injected parameters.
      * @param string|null $secret At least 16 bytes. Seals state; needed only with several hosts.
      * @param string|null $stateDir Holds the default key and the embedded store.
      * @param list<string> $allowedOrigins Origins that browsers may call from, such as https://app.example.
@@ -53,6 +55,7 @@ final class Server
         ?string $instructions = null,
         bool $discloseInfo = true,
         ?LoggerInterface $logger = null,
+        ?ContainerInterface $container = null,
         #[\SensitiveParameter]
         ?string $secret = null,
         ?string $stateDir = null,
@@ -72,6 +75,24 @@ final class Server
 
     /** A clone starts with the same definitions, and changes apart from its original. */
     public function __clone(): void {}
+
+    /**
+     * Registers what the attributes in Petstack\Roxy\Attribute mark, with schemas derived from the types.
+     *
+     * @param object|class-string ...$sources Objects, closures, or classes. A class is taken from the
+     *        container, or else constructed, when it is first called.
+     *
+     * @throws \InvalidArgumentException If a source has no mark, or a type that cannot be served.
+     */
+    public function register(object|string ...$sources): static {}
+
+    /**
+     * Registers the marked classes in a directory, at any depth, and runs no other file. A name that is
+     * also registered in any other way, earlier or later, goes to that definition.
+     *
+     * @throws \InvalidArgumentException
+     */
+    public function discover(string $directory): static {}
 
     /**
      * Registers a tool. See Tool for the parameters.

@@ -10,7 +10,7 @@ use crate::zend::{
     lend, method,
 };
 
-const NAME: &str = roxy!("CallContext");
+pub const NAME: &str = roxy!("CallContext");
 pub const PARAM: Param = Param::new("context", Type::class(NAME));
 
 const PARAMS: &[Param] = &[

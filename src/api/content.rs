@@ -9,7 +9,7 @@ use crate::zend::{
     Class, Frame, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, View, Zv, call_method, decode, method,
 };
 
-const INTERFACE_NAME: &str = roxy!("Content\\Content");
+pub const INTERFACE_NAME: &str = roxy!("Content\\Content");
 const MESSAGE_NAME: &str = roxy!("Content\\Message");
 pub const TYPE: Type = Type::class(INTERFACE_NAME);
 

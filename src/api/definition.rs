@@ -135,7 +135,7 @@ impl Family {
     }
 
     #[inline(never)]
-    fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
+    pub fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
         self.find_fault(fields).map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))
     }
 
@@ -247,12 +247,14 @@ impl Family {
 pub struct Held {
     pub family: &'static Family,
     value: Owned,
+    /// The server has an `#[AsCompletion]` method, which may be for this.
+    pub may_be_completed: bool,
 }
 
 impl Held {
     #[inline]
     pub fn new(family: &'static Family, value: &Zv) -> Option<Held> {
-        Some(Held { family, value: value.to_owned() })
+        Some(Held { family, value: value.to_owned(), may_be_completed: false })
             .filter(|held| held.value.as_object().is_some_and(|object| object.is_a(family.class)))
     }
 
@@ -274,7 +276,9 @@ impl Definition for Held {
 
     #[inline]
     fn metadata(&self) -> Metadata<'_> {
-        self.family.layout.describe(self.object())
+        let mut metadata = self.family.layout.describe(self.object());
+        metadata.has_completions |= self.may_be_completed;
+        metadata
     }
 }
 

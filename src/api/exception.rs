@@ -35,6 +35,11 @@ pub fn invalid(message: impl AsRef<str>) -> Thrown {
 }
 
 #[cold]
+pub fn invalid_request(message: impl AsRef<str>) -> Thrown {
+    throw(INVALID_REQUEST.name(), message)
+}
+
+#[cold]
 pub fn misuse(message: impl AsRef<str>) -> Thrown {
     throw("LogicException", message)
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::call_context::with_context;
 use super::definition::{Held, field};
+use super::marked::Handler;
 use super::provider::Role;
 use super::registry::Registry;
 use super::result::{self, Returned};
@@ -64,15 +65,19 @@ impl PhpHost<'_> {
     }
 }
 
+#[cold]
+pub fn out_of_memory() -> Error {
+    Error::new(ErrorKind::TooLarge, "The request is too large for what is left of the server's memory_limit.")
+}
+
+#[inline]
+pub fn check_room_for(node: Node<'_>) -> Result<(), Error> {
+    if fits_in_memory(node) { Ok(()) } else { Err(out_of_memory()) }
+}
+
 #[inline]
 fn decode_within_limit(node: Node<'_>) -> Result<Owned, Error> {
-    if !fits_in_memory(node) {
-        return Err(Error::new(
-            ErrorKind::TooLarge,
-            "The request is too large for what is left of the server's memory_limit.",
-        ));
-    }
-    Ok(decode(node))
+    check_room_for(node).map(|()| decode(node))
 }
 
 impl Host for PhpHost<'_> {
@@ -117,12 +122,15 @@ impl Host for PhpHost<'_> {
     fn invoke(&self, definition: &Held, input: Input<'_>, call: &Call<'_>) -> Result<Returned, Failure> {
         with_context(call, |context| {
             let (family, object) = (definition.family, definition.object());
+            if let Some(handler) = Handler::of_definition(family, object) {
+                return handler.answer(input.uri, input.arguments, &context);
+            }
             let returned = match (input.uri.map(Owned::string), input.arguments.map(decode_within_limit).transpose()?) {
                 (Some(uri), Some(variables)) => family.invoke(object, &[uri, variables, context]),
                 (Some(only), None) | (None, Some(only)) => family.invoke(object, &[only, context]),
                 (None, None) => family.invoke(object, &[context]),
             };
-            Ok(Returned(result::from_returned(returned?)?))
+            Ok(Returned { result: result::from_returned(returned?)?, is_typed: false })
         })
     }
 
@@ -135,6 +143,10 @@ impl Host for PhpHost<'_> {
         limit: usize,
         call: &Call<'_>,
     ) -> Result<Candidates, Failure> {
+        let completer = self.registry.completer(definition, argument);
+        if let Some(handler) = completer.as_deref().and_then(Zv::as_object).and_then(Handler::of) {
+            return with_context(call, |context| read_matching(&*handler.call(typed, Some(others), &context)?, limit));
+        }
         let sources = field(definition.object().slots(), definition.family.layout.completions).and_then(Zv::as_array);
         let Some(source) = sources.and_then(|sources| sources.get(argument)).map(Zv::to_owned) else {
             return Ok(Candidates::All(Vec::new()));
@@ -143,12 +155,10 @@ impl Host for PhpHost<'_> {
             return Ok(Candidates::All(read_strings(&source, usize::MAX)?.0));
         }
         with_context(call, |context| {
-            let matching = call_closure(&source, &[Owned::string(typed), decode_within_limit(others)?, context])?;
-            let (values, is_all) = read_strings(&matching, limit)?;
-            Ok(Candidates::Matching {
-                total: matching.as_array().map(|all| all.len()).or(is_all.then_some(values.len())),
-                values,
-            })
+            read_matching(
+                &*call_closure(&source, &[Owned::string(typed), decode_within_limit(others)?, context])?,
+                limit,
+            )
         })
     }
 
@@ -176,6 +186,14 @@ impl Host for PhpHost<'_> {
             zend::abandon();
         }
     }
+}
+
+fn read_matching(matching: &Zv, limit: usize) -> Result<Candidates, Failure> {
+    let (values, is_all) = read_strings(matching, limit)?;
+    Ok(Candidates::Matching {
+        total: matching.as_array().map(|all| all.len()).or(is_all.then_some(values.len())),
+        values,
+    })
 }
 
 /// At most `limit` values of an iterable, and whether those were all.

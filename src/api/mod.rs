@@ -12,6 +12,7 @@ mod http_request;
 mod http_response;
 mod listen;
 mod log;
+mod marked;
 mod options;
 mod prompt;
 mod provider;
@@ -42,6 +43,8 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
         &content::CLASSES,
         &provider::CLASSES,
         &transport::CLASSES,
+        &marked::CLASSES,
+        &marked::attribute::CLASSES,
         &[&cache_hint::CLASS, &call_context::CLASS, &result::CLASS, &http_request::CLASS, &http_response::CLASS],
         &[&tool::CLASS, &tool::LAZY, &resource::CLASS, &resource::LAZY, &resource_template::CLASS],
         &[&prompt::ARGUMENT, &prompt::CLASS, &prompt::LAZY, &custom_method::METHOD, &custom_method::EXTENSION],

@@ -16,6 +16,10 @@ use crate::transport::http::normalize_origin;
 use crate::zend::{Arr, Frame, Initial, Owned, Param, Thrown, Type, Zv, running_file};
 
 pub const LOGGER: Type = Type::class("Psr\\Log\\LoggerInterface");
+pub const CONTAINER: Type = Type::class("Psr\\Container\\ContainerInterface");
+
+pub const DEFAULT_NAME: &str = "roxy";
+pub const DEFAULT_VERSION: &str = "1.0.0";
 
 const SHORTEST_SECRET: usize = 16;
 const YEAR: usize = 365 * 24 * 3600;
@@ -30,8 +34,8 @@ const fn number(name: &'static str, default: i64) -> Param {
 
 pub const PARAMS: &[Param] = &[
     Param::optional("transport", transport::TYPE),
-    Param::new("name", Type::STRING).or(Initial::Str("roxy")),
-    Param::new("version", Type::STRING).or(Initial::Str("1.0.0")),
+    Param::new("name", Type::STRING).or(Initial::Str(DEFAULT_NAME)),
+    Param::new("version", Type::STRING).or(Initial::Str(DEFAULT_VERSION)),
     TITLE,
     DESCRIPTION,
     Param::optional("websiteUrl", Type::STRING),
@@ -39,6 +43,7 @@ pub const PARAMS: &[Param] = &[
     Param::optional("instructions", Type::STRING),
     flag("discloseInfo", true),
     Param::optional("logger", LOGGER),
+    Param::optional("container", CONTAINER),
     Param::optional("secret", Type::STRING).sensitive(),
     Param::optional("stateDir", Type::STRING),
     Param::new("allowedOrigins", Type::ARRAY).or(Initial::EmptyArray),
@@ -116,7 +121,7 @@ fn read_info(frame: &Frame<'_>) -> Result<ServerInfo, Thrown> {
         checks::icons(icons).map_err(|problem| invalid(format!("{problem}.")))?;
         let mut json = Writer::default();
         icons.encode(&mut json, Expect::Icons).map_err(rethrow)?;
-        Ok(json.into_string())
+        Ok::<_, Thrown>(json.into_string())
     };
     Ok(ServerInfo {
         name: option!(frame, "name")

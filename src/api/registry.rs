@@ -2,16 +2,19 @@
 //!
 //! Under PHP-FPM every definition is registered on every request, and one is used. So `Server::tool()`
 //! and its like only append their arguments to one list, and enter their place in it. The object is
-//! made when something first asks for it.
+//! made when something first asks for it. Likewise, a marked class enters one [`Mount`] under all its names.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::definition::{self, Family, Held};
 use super::exception::invalid;
+use super::marked::{Handler, Mount};
 use super::{custom_method, prompt, resource, resource_template, roxy, tool};
 use crate::catalog::Contract;
 use crate::dispatch::Definition;
 use crate::protocol::{Fault, Kind};
+use crate::reflect::{Entry, Role};
 use crate::zend::{Arr, Class, Frame, Initial, Key, Method, Obj, Owned, Property, Signature, Thrown, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Registry");
@@ -22,7 +25,9 @@ const fn table(name: &'static str) -> Property {
 
 /// The slot after those of the kinds.
 const PROVIDERS: usize = Kind::Extension as usize + 1;
-const DEFERRED: usize = PROVIDERS + 1;
+/// The mounts that have an `#[AsCompletion]` method, by the argument that it completes.
+const COMPLETERS: usize = PROVIDERS + 1;
+const DEFERRED: usize = COMPLETERS + 1;
 /// Compiled schemas, by the object id of a definition for as long as it is registered.
 const CONTRACTS: usize = DEFERRED + 1;
 
@@ -41,6 +46,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         table("methods"),
         table("extensions"),
         table("providers"),
+        table("completers"),
         table("deferred"),
         table("contracts"),
     ])
@@ -68,7 +74,7 @@ fn one(frame: &Frame<'_>, kind: Kind) -> Result<Owned, Thrown> {
 }
 
 #[inline(always)]
-fn family(kind: Kind) -> &'static Family {
+pub fn family(kind: Kind) -> &'static Family {
     match kind {
         Kind::Tool => &tool::FAMILY,
         Kind::Resource => &resource::FAMILY,
@@ -92,8 +98,7 @@ impl<'a> Registry<'a> {
     #[inline]
     pub fn find(self, kind: Kind, key: &[u8]) -> Option<Held> {
         let entry = self.table(kind as usize)?.get(key)?;
-        let Some(place) = entry.as_int() else { return Held::new(family(kind), entry) };
-        let definition = self.make(kind, place);
+        let Some(definition) = self.make(kind, key, entry) else { return Held::new(family(kind), entry) };
         self.0.update(kind as usize, |table| table.replace(key, definition.clone()));
         Held::new(family(kind), &definition)
     }
@@ -102,19 +107,41 @@ impl<'a> Registry<'a> {
     pub fn select(self, kind: Kind, mut filter: impl FnMut(&[u8]) -> bool) -> Vec<Held> {
         let mut selected = Vec::new();
         let mut select = |key: Key<'_>, entry: &Zv| {
-            let is_wanted = if let Key::Str(name) = key { filter(name) } else { filter(key.text().as_bytes()) };
-            let made = entry.as_int().filter(|_| is_wanted).map(|place| self.make(kind, place));
-            selected.extend(is_wanted.then(|| Held::new(family(kind), made.as_deref().unwrap_or(entry))).flatten());
+            let key = if let Key::Str(name) = key { Cow::Borrowed(name) } else { key.text().into_bytes().into() };
+            if !filter(&key) {
+                return None;
+            }
+            let made = self.make(kind, &key, entry);
+            selected.extend(Held::new(family(kind), made.as_deref().unwrap_or(entry)));
             made
         };
         if self.table(kind as usize).is_some_and(|table| !table.is_empty()) {
             self.0.update(kind as usize, |table| table.replace_values(&mut select));
         }
+        if self.table(COMPLETERS).is_some_and(|completers| !completers.is_empty()) {
+            selected.iter_mut().for_each(|definition| definition.may_be_completed = true);
+        }
         selected
     }
 
+    /// The definition that an entry stands in for, unless it is one.
+    #[inline(always)]
+    fn make(self, kind: Kind, key: &[u8], entry: &Zv) -> Option<Owned> {
+        match entry.as_int() {
+            Some(place) => Some(self.make_deferred(kind, place)),
+            None => Mount::of(entry)?.definition(kind, key),
+        }
+    }
+
+    /// The `Handler` that completes an argument of a definition, if one is marked for that.
+    pub fn completer(self, definition: &Held, argument: &str) -> Option<Owned> {
+        let name = definition.family.layout.key(definition.object().slots()).text()?;
+        let key = Entry::completion_key(definition.family.kind, &name, argument);
+        Mount::of(self.table(COMPLETERS)?.get(&key)?)?.handler(Role::Completes, key.as_bytes())
+    }
+
     /// The object for the arguments that were deferred at `place`: their number, then they.
-    fn make(self, kind: Kind, place: i64) -> Owned {
+    fn make_deferred(self, kind: Kind, place: i64) -> Owned {
         let family = family(kind);
         let definition = family.class.with([]);
         self.0.update(DEFERRED, |deferred| {
@@ -130,40 +157,72 @@ impl<'a> Registry<'a> {
     /// `definition` must be a usable object of the family.
     #[inline(always)]
     pub fn add(self, family: &Family, definition: Obj<'_>) -> Result<(), Thrown> {
-        self.enter(family, definition.slots(), definition.to_owned())
+        self.enter(Role::Defines(family.kind), family.layout.key(definition.slots()), &definition.to_owned())
     }
 
     /// `fields` must be valid as the first slots of the family's class, whose other slots default to null.
     #[inline(always)]
     pub fn defer(self, family: &Family, fields: &[Zv]) -> Result<(), Thrown> {
         let place = self.0.append(DEFERRED, (fields.len() as i64).into(), fields);
-        self.enter(family, fields, (place as i64).into())
+        self.enter(Role::Defines(family.kind), family.layout.key(fields), &(place as i64).into())
+    }
+
+    #[inline]
+    pub fn add_mount(self, entry: &Entry, mount: &Owned) -> Result<(), Thrown> {
+        self.enter(entry.role, &Owned::string(&entry.key), mount)
     }
 
     #[inline(always)]
-    fn enter(self, family: &Family, fields: &[Zv], entry: Owned) -> Result<(), Thrown> {
-        if self.0.add(family.kind as usize, family.layout.key(fields), entry) {
-            return Ok(());
+    fn enter(self, role: Role, key: &Zv, entry: &Owned) -> Result<(), Thrown> {
+        let slot = if let Role::Defines(kind) = role { kind as usize } else { COMPLETERS };
+        if self.0.add(slot, key, entry.clone()) { Ok(()) } else { self.contest(role, slot, key.bytes(), entry) }
+    }
+
+    /// Settles a second claim to a name: what was discovered gives way to what is registered.
+    #[cold]
+    fn contest(self, role: Role, slot: usize, key: &[u8], entry: &Owned) -> Result<(), Thrown> {
+        let first = self.table(slot).and_then(|table| table.get(key)).map_or(Owned::NULL, Zv::to_owned);
+        let mounts = [&first, entry].map(|entry| match (role, entry.as_object()) {
+            (Role::Defines(kind), Some(object)) if Mount::of(entry).is_none() => {
+                Handler::of_definition(family(kind), object).map(|handler| handler.mount())
+            }
+            _ => Mount::of(entry),
+        });
+        let labels = mounts.map(|mount| mount?.label(role, key));
+        match (mounts.map(|mount| mount.is_some_and(Mount::is_discovered)), role) {
+            ([false, true], _) => Ok(()),
+            // Two discovered directories may overlap.
+            ([true, true], _) if labels[0] == labels[1] => Ok(()),
+            ([true, false], _) | (_, Role::Completes) => {
+                first.as_object().inspect(|definition| self.forget_contract(*definition));
+                self.0.update(slot, |table| table.replace(key, entry.clone()));
+                Ok(())
+            }
+            (_, Role::Defines(kind)) => Err(invalid(format!(
+                "The {} \"{}\" is registered already: give one of the two another name, or remove the first.{}",
+                kind.noun(),
+                String::from_utf8_lossy(key),
+                labels.iter().flatten().map(|label| format!(" One is {label}.")).collect::<String>()
+            ))),
         }
-        Err(invalid(format!(
-            "{} is registered already: give one of the two another name, or remove the first.",
-            family.title(fields)
-        )))
+    }
+
+    fn forget_contract(self, definition: Obj<'_>) {
+        self.0.update(CONTRACTS, |contracts| contracts.remove(&definition.id().to_le_bytes()));
     }
 
     /// A registry with the same definitions, which changes apart from this one.
     pub fn copy(self) -> Owned {
         let copy = CLASS.with([]);
         for (slot, table) in (0..=CONTRACTS).filter_map(|slot| Some((slot, self.0.slot(slot).present()?))) {
-            copy.as_object().map(|copy| copy.update(slot, |empty| *empty = table.to_owned()));
+            copy.as_object().expect("just built").update(slot, |empty| *empty = table.to_owned());
         }
         copy
     }
 
     pub fn remove(self, kind: Kind, key: &[u8]) -> Option<Owned> {
         // Takes deferred arguments out of the list, so that they go too.
-        let id = self.find(kind, key)?.object().id();
-        self.0.update(CONTRACTS, |contracts| contracts.remove(&id.to_le_bytes()));
+        self.forget_contract(self.find(kind, key)?.object());
         self.0.update(kind as usize, |table| table.remove(key))
     }
 

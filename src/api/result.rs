@@ -11,7 +11,7 @@ use crate::zend::{
     method, throw,
 };
 
-const NAME: &str = roxy!("Result");
+pub const NAME: &str = roxy!("Result");
 pub const TYPE: Type = Type::class(NAME);
 
 // The slots. Those that do not apply stay uninitialized.
@@ -122,8 +122,15 @@ pub fn from_returned(value: Owned) -> Result<Owned, Thrown> {
         View::Null => Ok(CLASS.with([Owned::empty_array()])),
         View::Object(_) if content::is_content(&value) => of_blocks([&*value].into_iter()),
         View::Array(list) if is_blocks(list) => of_blocks(list.values()),
-        _ => Ok(CLASS.with([Owned::empty_array(), value])),
+        _ => Ok(from_data(value)),
     }
+}
+
+/// The result for a value that is data whatever its type, unless it is a result already.
+#[inline]
+pub fn from_data(value: Owned) -> Owned {
+    let is_result = value.as_object().is_some_and(|object| object.is_exactly(&CLASS));
+    if is_result { value } else { CLASS.with([Owned::empty_array(), value]) }
 }
 
 #[inline]
@@ -215,7 +222,11 @@ fn ask(frame: &Frame<'_>) -> Result<Owned, Thrown> {
 }
 
 /// A `Result` that a handler has returned.
-pub struct Returned(pub Owned);
+pub struct Returned {
+    pub result: Owned,
+    /// The handler is a marked one, whose data is written to suit a derived schema.
+    pub is_typed: bool,
+}
 
 fn parts(list: &Zv) -> Vec<&Zv> {
     list.as_array().into_iter().flat_map(Arr::values).collect()
@@ -228,9 +239,12 @@ fn never_constructed() -> Box<Fault> {
 impl Output for Returned {
     #[inline]
     fn view(&self) -> Result<Product<'_>, Failure> {
-        let result = self.0.as_object().ok_or_else(never_constructed)?;
+        let result = self.result.as_object().ok_or_else(never_constructed)?;
         let value = |slot: usize| result.slot(slot).present().map(|value| value as &dyn Encode);
         let mut content = Content { blocks: Default::default(), structured: value(STRUCTURED), meta: value(META) };
+        if self.is_typed && result.slot(STRUCTURED).is_set() {
+            content.structured = Some(result.slot(STRUCTURED).as_typed());
+        }
         match result.slot(CONTENT).view() {
             View::Str(_) => content.blocks.push(content::view(result.slot(CONTENT))?),
             View::Array(blocks) => content.blocks = blocks.values().map(content::view).collect::<Result<_, _>>()?,
@@ -278,7 +292,7 @@ fn view_question(question: &Zv) -> Result<(Option<&[u8]>, Question<'_>), Box<Fau
 }
 
 fn to_array(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    let (result, mut out) = (Returned(frame.this().to_owned()), Writer::default());
+    let (result, mut out) = (Returned { result: frame.this().to_owned(), is_typed: false }, Writer::default());
     out.raw("{");
     let written = match result.view() {
         Ok(Product::Content(content)) => content

@@ -8,8 +8,8 @@ use super::host::PhpHost;
 use super::options::{self, option};
 use super::registry::{self, Registry};
 use super::{
-    custom_method, http_request, http_response, listen, prompt, provider, resource, resource_template, roxy, serve,
-    tool, transport,
+    custom_method, http_request, http_response, listen, marked, prompt, provider, resource, resource_template, roxy,
+    serve, tool, transport,
 };
 use crate::dispatch::Config;
 use crate::protocol::{Change, Kind, Level};
@@ -24,8 +24,9 @@ const STATE: usize = 0;
 const REGISTRY: usize = 1;
 const TRANSPORT: usize = 2;
 const LOGGER: usize = 3;
+const CONTAINER: usize = 4;
 /// Until a message has been handled, registering is set-up and no change.
-const HAS_SERVED: usize = 4;
+const HAS_SERVED: usize = 5;
 
 const fn fluent(name: &'static str, params: &'static [Param]) -> Signature {
     Signature::new(name, params, Type::STATIC)
@@ -42,6 +43,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::variable("registry", Type::class(registry::NAME).or_null(), Initial::Null),
         Property::private("transport", transport::TYPE.or_null()),
         Property::private("logger", options::LOGGER.or_null()),
+        Property::private("container", options::CONTAINER.or_null()),
         Property::variable("hasServed", Type::BOOL, Initial::Bool(false)),
     ])
     .methods(&[
@@ -65,6 +67,8 @@ pub static CLASS: Class = Class::sealed(NAME)
         )),
         method!(fluent("prompt", &prompt::params(HANDLER)), |frame| define(frame, &prompt::FAMILY, &prompt::CLASS)),
         method!(fluent("lazyPrompt", &prompt::params(FACTORY)), |frame| define(frame, &prompt::FAMILY, &prompt::LAZY)),
+        method!(fluent("register", marked::REGISTER_PARAMS), marked::register),
+        method!(fluent("discover", marked::DISCOVER_PARAMS), marked::discover),
         method!(fluent("addTool", &object("tool", tool::NAME)), |frame| add(frame, &tool::FAMILY)),
         method!(fluent("addResource", &object("resource", resource::NAME)), |frame| add(frame, &resource::FAMILY)),
         method!(fluent("addResourceTemplate", &object("template", resource_template::NAME)), |frame| add(
@@ -108,6 +112,7 @@ pub static CLASS: Class = Class::sealed(NAME)
 pub struct State {
     pub config: Config,
     pub hub: HubState,
+    pub discovered_info: marked::DiscoveredInfo,
 }
 
 /// A constructed `Server` object.
@@ -128,6 +133,15 @@ impl<'a> Server<'a> {
     #[inline(always)]
     pub fn registry(&self) -> Registry<'_> {
         Registry(self.registry.as_object().expect("checked when read"))
+    }
+
+    /// Changes the state, unless a clone shares it or a client may have seen it.
+    pub fn configure(object: Obj<'_>, change: impl FnOnce(&mut State)) -> Option<()> {
+        Some(object.slot(STATE)).filter(|_| !object.slot(HAS_SERVED).is_true())?.change_native(change)
+    }
+
+    pub fn container(&self) -> &'a Zv {
+        self.object.slot(CONTAINER)
     }
 
     pub fn transport(&self) -> &'a Zv {
@@ -159,7 +173,7 @@ impl<'a> Server<'a> {
     }
 
     /// The change has been made, so a failure to announce it is only logged.
-    fn changed(&self, kind: Kind) {
+    pub fn changed(&self, kind: Kind) {
         let change = match kind {
             _ if !self.object.slot(HAS_SERVED).is_true() => return,
             Kind::Tool => Change::Tools,
@@ -178,12 +192,13 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     if server.slot(STATE).is_set() {
         return Err(throw("Error", "Cannot construct a Server twice"));
     }
-    let state = State { config: options::read(frame)?, hub: HubState::default() };
+    let state = State { config: options::read(frame)?, hub: HubState::default(), discovered_info: Vec::new() };
     server.init(STATE, Owned::native(state));
     let registry = registry::CLASS.with([]);
     server.update(REGISTRY, |slot| std::mem::replace(slot, registry));
     server.init(TRANSPORT, option!(frame, "transport"));
     server.init(LOGGER, option!(frame, "logger"));
+    server.init(CONTAINER, option!(frame, "container"));
     Ok(Owned::NULL)
 }
 

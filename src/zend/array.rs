@@ -169,6 +169,22 @@ impl Owned {
         list
     }
 
+    /// A list that is allocated once. `values` may run PHP code.
+    #[inline(always)]
+    pub fn try_list<E>(values: impl Iterator<Item = Result<Owned, E>>) -> Result<Self, E> {
+        let room = values.size_hint().0;
+        if room == 0 {
+            return values.collect::<Result<Vec<_>, E>>().map(Self::list);
+        }
+        let mut list = Self::array_with_room(room);
+        // SAFETY: the table is new, and ours alone.
+        unsafe { ffi::zend_hash_real_init_packed(list.pointer()) };
+        for value in values {
+            list.append(value?, &[]);
+        }
+        Ok(list)
+    }
+
     pub fn map(members: impl IntoIterator<Item = (impl AsRef<[u8]>, Owned)>) -> Self {
         let mut map = Self::empty_array();
         members.into_iter().for_each(|(name, value)| map.set(name, value));

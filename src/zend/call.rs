@@ -16,7 +16,7 @@ super::php_local! {
 }
 
 #[inline(always)]
-fn call(
+pub(super) fn call(
     function: *mut ffi::zend_function,
     this: *mut ffi::zend_object,
     scope: *mut ffi::zend_class_entry,
@@ -71,19 +71,25 @@ fn native_frames() -> usize {
     }
 }
 
+/// The function of a closure or an invokable object, its `$this` and its scope. They live as long as it does.
+#[inline(always)]
+pub(super) fn callee(
+    closure: &Zv,
+) -> Option<(*mut ffi::zend_function, *mut ffi::zend_object, *mut ffi::zend_class_entry)> {
+    let (object, mut scope, mut function, mut this) = (closure.as_object()?, null_mut(), null_mut(), null_mut());
+    // SAFETY: the object is alive, and so are its handlers.
+    let status = unsafe {
+        (*(*object.as_ptr()).handlers).get_closure?(object.as_ptr(), &mut scope, &mut function, &mut this, false)
+    };
+    (status == 0).then_some((function, this, scope))
+}
+
 /// Calls a closure or an invokable object.
 #[inline]
 pub fn call_closure(closure: &Owned, arguments: &[Owned]) -> Result<Owned, Thrown> {
-    let (mut scope, mut function, mut this) = (null_mut(), null_mut(), null_mut());
-    // SAFETY: what `get_closure` gives lives as long as the object, which the caller holds.
-    let is_callable = closure.as_object().is_some_and(|object| unsafe {
-        (*(*object.as_ptr()).handlers)
-            .get_closure
-            .is_some_and(|get| get(object.as_ptr(), &mut scope, &mut function, &mut this, false) == 0)
-    });
-    if !is_callable {
+    let Some((function, this, scope)) = callee(closure) else {
         return Err(throw("TypeError", format!("A value of type {} is not callable", closure.type_name())));
-    }
+    };
     call(function, this, scope, arguments)
 }
 

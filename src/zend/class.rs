@@ -12,6 +12,7 @@ use super::{Initial, Obj, Owned, Param, RawFrame, RawReturn, Signature, Type, Zv
 // From headers that ext-php-rs does not read.
 unsafe extern "C" {
     static zend_ce_closure: *mut ffi::zend_class_entry;
+    fn zend_internal_attribute_register(class: *mut ffi::zend_class_entry, targets: u32) -> *mut std::ffi::c_void;
     fn zend_add_attribute(
         attributes: *mut *mut ffi::zend_array,
         name: *mut ffi::zend_string,
@@ -28,6 +29,19 @@ const ATTRIBUTE_PERSISTENT: u32 = 1;
 const NAMED_BY_LITERAL: u32 = ffi::_ZEND_TYPE_LITERAL_NAME_BIT;
 #[cfg(not(php83))]
 const NAMED_BY_LITERAL: u32 = ffi::_ZEND_TYPE_NAME_BIT;
+
+/// Where an attribute may be written, as `Attribute`'s constants say it.
+#[derive(Clone, Copy)]
+pub struct Targets(u32);
+
+impl Targets {
+    const REPEATABLE: u32 = if cfg!(php85) { 1 << 7 } else { 1 << 6 };
+    pub const CLASSES: Targets = Targets(1);
+    /// Classes, functions and methods, any number of times.
+    pub const HANDLERS: Targets = Targets(1 | 2 | 4 | Self::REPEATABLE);
+    /// Properties and parameters.
+    pub const VALUES: Targets = Targets(8 | 32);
+}
 
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -91,6 +105,7 @@ pub struct Class {
     promoted: &'static [Param],
     properties: &'static [Property],
     methods: &'static [Method],
+    targets: Option<Targets>,
     entry: AtomicPtr<ffi::zend_class_entry>,
 }
 
@@ -105,6 +120,7 @@ impl Class {
             promoted: &[],
             properties: &[],
             methods: &[],
+            targets: None,
             entry: AtomicPtr::new(null_mut()),
         }
     }
@@ -119,6 +135,10 @@ impl Class {
 
     pub const fn not_serializable(self) -> Class {
         Class { flags: self.flags | ffi::ZEND_ACC_NOT_SERIALIZABLE, ..self }
+    }
+
+    pub const fn attribute(self, targets: Targets) -> Class {
+        Class { targets: Some(targets), ..self }
     }
 
     pub const fn extends(self, parent: &'static str) -> Class {
@@ -139,6 +159,14 @@ impl Class {
 
     pub const fn methods(self, methods: &'static [Method]) -> Class {
         Class { methods, ..self }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn promoted(&self) -> &'static [Param] {
+        self.promoted
     }
 
     #[inline(always)]
@@ -208,6 +236,9 @@ impl Class {
                         0,
                     );
                 }
+            }
+            if let Some(Targets(targets)) = self.targets {
+                zend_internal_attribute_register(class, targets);
             }
             self.entry.store(class, Ordering::Relaxed);
         }

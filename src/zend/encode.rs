@@ -15,9 +15,16 @@ const SHORT: usize = 256;
 
 type Encoded = Result<(), Box<Fault>>;
 
+/// Gives the value to write in an object's place, if there is one.
+pub(super) type StandIn = fn(Obj<'_>) -> Result<Option<Owned>, Thrown>;
+
+pub(super) fn encode_with(value: &Zv, out: &mut Writer, expect: Expect, stand_in: Option<StandIn>) -> Encoded {
+    Encoder { out, longest: memory::limit().unwrap_or(LONGEST).min(LONGEST), stand_in }.value(value, expect, DEEPEST)
+}
+
 impl Encode for Zv {
     fn encode(&self, out: &mut Writer, expect: Expect) -> Encoded {
-        Encoder { out, longest: memory::limit().unwrap_or(LONGEST).min(LONGEST) }.value(self, expect, DEEPEST)
+        encode_with(self, out, expect, None)
     }
 
     fn has(&self, key: &str) -> bool {
@@ -63,6 +70,7 @@ fn name_of(key: Key<'_>) -> &[u8] {
 struct Encoder<'a> {
     out: &'a mut Writer,
     longest: usize,
+    stand_in: Option<StandIn>,
 }
 
 impl Encoder<'_> {
@@ -154,6 +162,12 @@ impl Encoder<'_> {
     #[inline(never)]
     fn object(&mut self, object: Obj<'_>, expect: Expect, depth: usize) -> Encoded {
         let (class, depth) = (object.entry(), self.descend(depth)?);
+        if class.num_interfaces > 0
+            && let Some(stand_in) = self.stand_in
+            && let Some(value) = stand_in(object)?
+        {
+            return self.value(&value, expect, depth);
+        }
         if class.num_interfaces > 0 && object.is_named("JsonSerializable") {
             let data = call_method(object, "jsonserialize", &[])?;
             if data.as_object().is_none_or(|data| data.id() != object.id()) {

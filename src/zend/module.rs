@@ -25,12 +25,15 @@ extern "C" fn start(_: i32, module_number: i32) -> i32 {
         // SAFETY: this is module start, and the list has parents first.
         unsafe { class.register() };
     }
+    // SAFETY: this is module start.
+    unsafe { super::opcache::observe() };
     api::on_process_start();
     SUCCESS
 }
 
 extern "C" fn start_request(_: i32, _: i32) -> i32 {
     super::lend::forget_all();
+    super::opcache::start_request();
     SUCCESS
 }
 

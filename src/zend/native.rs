@@ -35,6 +35,17 @@ impl Owned {
 }
 
 impl Zv {
+    /// Changes the state, unless anything else holds it. `change` must run no PHP code.
+    pub fn change_native<T: Any>(&self, change: impl FnOnce(&mut T)) -> Option<()> {
+        self.as_native::<T>()?;
+        // SAFETY: that has shown this to be a resource that holds our box. Nothing else reaches the box
+        // while `change` runs, and `get_mut` refuses a state that is in use.
+        unsafe {
+            let resource = Some(&*self.pointer::<ffi::zend_resource>()).filter(|resource| resource.gc.refcount == 1)?;
+            Rc::get_mut(&mut *resource.ptr.cast::<Rc<dyn Any>>())?.downcast_mut().map(change)
+        }
+    }
+
     #[inline]
     pub fn as_native<T: Any>(&self) -> Option<Rc<T>> {
         // SAFETY: the type is checked first, and a resource of our type holds our box until it is closed.

@@ -1,0 +1,340 @@
+//! Parsed JSON to the values that typed parameters take, with no PHP array in between.
+//!
+//! The JSON has passed the derived schema, unless PHP code has called the definition itself. So types
+//! are still checked here, but constraints are not.
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::Mount;
+use super::library::Derived;
+use crate::api::host::out_of_memory;
+use crate::dispatch::Failure;
+use crate::json::{Elements, Node, Value};
+use crate::protocol::Fault;
+use crate::reflect::{Case, ClassType, Direction, Field, Form, Origin, Scalar, Ty, date, schema_of};
+use crate::schema::{Path, Schema, quote, report};
+use crate::zend::{Loaded, Owned, Thrown, call_function, decode, has_room_for};
+
+/// An object can be much larger than its JSON, so memory is checked after every so many.
+const OBJECTS_BETWEEN_CHECKS: usize = 64;
+const LARGE_OBJECT: usize = 4 << 10;
+
+pub type Arguments = SmallVec<[Owned; 8]>;
+
+pub enum Refusal {
+    /// The faults, a line each.
+    Invalid(String),
+    Failed(Failure),
+}
+
+type Hydrated<T = Owned> = Result<T, Box<Refusal>>;
+
+fn failed(failure: impl Into<Failure>) -> Box<Refusal> {
+    Box::new(Refusal::Failed(failure.into()))
+}
+
+impl From<Thrown> for Box<Refusal> {
+    fn from(thrown: Thrown) -> Self {
+        failed(thrown)
+    }
+}
+
+/// A blueprint with what one request has looked up for it.
+pub struct Linked {
+    pub derived: Arc<Derived>,
+    classes: Vec<OnceCell<Loaded>>,
+    /// The schemas of the members of unions, by their address in the blueprint.
+    branches: RefCell<HashMap<*const Ty, Arc<Schema>>>,
+}
+
+impl Linked {
+    pub fn new(derived: Arc<Derived>) -> Linked {
+        Linked {
+            classes: vec![OnceCell::new(); derived.blueprint.classes.len()],
+            derived,
+            branches: RefCell::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn class(&self, id: usize) -> Result<Loaded, Thrown> {
+        match self.classes[id].get() {
+            Some(class) => Ok(*class),
+            None => Loaded::require(&self.derived.blueprint.classes[id].name)
+                .inspect(|class| _ = self.classes[id].set(*class)),
+        }
+    }
+
+    fn is_valid(&self, branch: &Ty, node: Node<'_>) -> Hydrated<bool> {
+        let known = self.branches.borrow().get(&std::ptr::from_ref(branch)).cloned();
+        let compile =
+            || Schema::compiled(schema_of(branch, &self.derived.blueprint.classes, Direction::Input).as_bytes());
+        let schema = known.map_or_else(compile, Ok).map_err(|reason| failed(Fault::new(reason)))?;
+        self.branches.borrow_mut().insert(branch, schema.clone());
+        Ok(schema.accepts(node))
+    }
+}
+
+pub struct Hydrator<'a> {
+    linked: &'a Linked,
+    classes: &'a [ClassType],
+    mount: Mount<'a>,
+    subject: &'a str,
+    context: &'a Owned,
+    cases: Option<HashMap<*const Case, Owned>>,
+    objects: usize,
+    /// Inside a sensitive parameter, whose value no message may show.
+    is_secret: bool,
+}
+
+impl<'a> Hydrator<'a> {
+    #[inline]
+    pub fn new(linked: &'a Linked, mount: Mount<'a>, subject: &'a str, context: &'a Owned) -> Self {
+        let classes = &linked.derived.blueprint.classes;
+        Hydrator { linked, classes, mount, subject, context, cases: None, objects: 0, is_secret: false }
+    }
+
+    #[inline]
+    pub fn arguments(&mut self, params: &[Field], sent: Option<Node<'_>>, out: &mut Arguments) -> Hydrated<()> {
+        self.fill(params, sent, &Path::Root, out)?;
+        spread_last(params, out);
+        Ok(())
+    }
+
+    /// Gives `out` a value for each field, skipped where PHP's default applies.
+    #[inline(always)]
+    fn fill(&mut self, fields: &[Field], sent: Option<Node<'_>>, path: &Path<'_>, out: &mut Arguments) -> Hydrated<()> {
+        // Clients mostly send members in the schema's order, and those need no search.
+        let mut in_order = sent.and_then(Node::members).into_iter().flatten().peekable();
+        for field in fields {
+            let value = if field.origin == Origin::Client {
+                let next = in_order.next_if(|(name, _)| *name == field.name).map(|(_, node)| node);
+                let path = Path::Member(path, &field.name);
+                match next.or_else(|| sent?.get(&field.name)) {
+                    Some(node) if field.is_sensitive => self.secret(&field.ty, node, &path)?,
+                    Some(node) => self.value(&field.ty, node, &path)?,
+                    None if field.is_required() => return Err(invalid(format!("{path}: is required, but missing"))),
+                    None => absent(field),
+                }
+            } else {
+                self.injected(field)?
+            };
+            out.push(value);
+        }
+        Ok(())
+    }
+
+    fn injected(&self, field: &Field) -> Result<Owned, Thrown> {
+        Ok(match &field.origin {
+            Origin::Service(id) => self.mount.service(id, !field.is_required())?.unwrap_or_else(|| absent(field)),
+            Origin::Subject => Owned::string(self.subject),
+            Origin::Context | Origin::Client => self.context.clone(),
+        })
+    }
+
+    #[cold]
+    fn secret(&mut self, ty: &Ty, node: Node<'_>, path: &Path<'_>) -> Hydrated {
+        let was_secret = std::mem::replace(&mut self.is_secret, true);
+        let value = self.value(ty, node, path);
+        self.is_secret = was_secret;
+        value
+    }
+
+    #[inline(always)]
+    fn value(&mut self, ty: &Ty, node: Node<'_>, path: &Path<'_>) -> Hydrated {
+        Ok(match (ty, node.value()) {
+            (Ty::Text { .. }, Value::Str(text)) => Owned::string(text),
+            (Ty::Int { .. }, Value::Int(number)) => number.into(),
+            (Ty::Float, Value::Float(number)) => number.into(),
+            (Ty::Float, Value::Int(number)) => (number as f64).into(),
+            (Ty::Bool, Value::Bool(flag)) => flag.into(),
+            _ => return self.compound(ty, node, path),
+        })
+    }
+
+    fn compound(&mut self, ty: &Ty, node: Node<'_>, path: &Path<'_>) -> Hydrated {
+        match (ty, node.value()) {
+            (Ty::Class(id), value) => match (&self.classes[*id].form, value) {
+                (Form::Object(fields), _) if is_object(node) => self.object(*id, fields, node, path),
+                (Form::Enum(cases), _) => self.case(cases, node, path),
+                (Form::Date, Value::Str(text)) if let Some(date) = date::normalize(text) => self.date(*id, &date),
+                (Form::Date, _) => Err(self.mismatch("a date that exists, such as 2026-01-31T09:30:00Z", node, path)),
+                (Form::Object(_), _) => Err(self.mismatch("an object", node, path)),
+            },
+            (Ty::List { item, .. }, Value::Array(elements)) => self.list(std::iter::repeat(&**item), elements, path),
+            (Ty::Tuple(types), Value::Array(elements)) if types.len() == elements.len() => {
+                self.list(types.iter(), elements, path)
+            }
+            (Ty::Map { value, .. }, _) if is_object(node) => {
+                let mut map = Owned::empty_array();
+                for (key, member) in node.members().into_iter().flatten() {
+                    map.add(&Owned::string(key), self.value(value, member, &Path::Member(path, key))?);
+                }
+                Ok(map)
+            }
+            (Ty::Shape(fields), _) if is_object(node) => {
+                let mut values = Arguments::new();
+                self.fill(fields, Some(node), path, &mut values)?;
+                Ok(Owned::map(fields.iter().map(|field| &field.name).zip(values).filter(|(_, value)| value.is_set())))
+            }
+            (Ty::Union(members), _) => match self.choose(members, node)? {
+                Some(member) => self.compound(member, node, path),
+                None => Err(self.mismatch("one of the allowed alternatives", node, path)),
+            },
+            (Ty::Literal(Scalar::Int(number)), _) if self.is_of_kind(ty, node) => Ok((*number).into()),
+            (Ty::Int { .. }, Value::Float(number)) if self.is_of_kind(ty, node) => Ok((number as i64).into()),
+            (Ty::Float, Value::Int(number)) => Ok((number as f64).into()),
+            (Ty::List { .. } | Ty::Tuple(_) | Ty::Map { .. } | Ty::Shape(_), _) => {
+                Err(self.mismatch("another kind of array or object", node, path))
+            }
+            _ if self.is_of_kind(ty, node) => Ok(decode(node)),
+            _ => Err(self.mismatch("a value of the declared type", node, path)),
+        }
+    }
+
+    #[inline]
+    fn list<'t>(&mut self, types: impl Iterator<Item = &'t Ty>, elements: Elements<'_>, path: &Path<'_>) -> Hydrated {
+        let values = elements
+            .zip(types)
+            .enumerate()
+            .map(|(index, (node, ty))| self.value(ty, node, &Path::Element(path, index)));
+        Owned::try_list(values)
+    }
+
+    #[inline]
+    fn object(&mut self, id: usize, fields: &[Field], node: Node<'_>, path: &Path<'_>) -> Hydrated {
+        self.count_object()?;
+        let mut arguments = Arguments::new();
+        self.fill(fields, Some(node), path, &mut arguments)?;
+        spread_last(fields, &mut arguments);
+        Ok(self.linked.class(id)?.instantiate(&arguments)?)
+    }
+
+    #[inline]
+    fn count_object(&mut self) -> Hydrated<()> {
+        self.objects += 1;
+        if self.objects.is_multiple_of(OBJECTS_BETWEEN_CHECKS) && !has_room_for(OBJECTS_BETWEEN_CHECKS * LARGE_OBJECT) {
+            return Err(failed(out_of_memory()));
+        }
+        Ok(())
+    }
+
+    fn case(&mut self, cases: &[Case], node: Node<'_>, path: &Path<'_>) -> Hydrated {
+        let Some(case) = cases.iter().find(|case| case.value.equals(node)) else {
+            let values: Vec<_> = cases.iter().map(|case| case.value.to_json()).collect();
+            return Err(self.mismatch(&format!("one of [{}]", values.join(",")), node, path));
+        };
+        let known = self.cases.get_or_insert_default();
+        if let Some(object) = known.get(&std::ptr::from_ref(case)) {
+            return Ok(object.clone());
+        }
+        let object = call_function("constant", &[Owned::string(&case.constant)])?;
+        known.insert(case, object.clone());
+        Ok(object)
+    }
+
+    /// A subclass may have any constructor, so it is made from a plain date.
+    fn date(&mut self, id: usize, text: &str) -> Hydrated {
+        self.count_object()?;
+        let date = Loaded::require("DateTimeImmutable")?.instantiate(&[Owned::string(text)])?;
+        let class = self.linked.class(id)?;
+        if date.as_object().is_some_and(|date| class.has_instance(date)) {
+            return Ok(date);
+        }
+        Ok(class.call_static("createfrominterface", &[date])?)
+    }
+
+    /// Whether the JSON is the right kind of value for the type. It may still break a constraint.
+    fn is_of_kind(&self, ty: &Ty, node: Node<'_>) -> bool {
+        match (ty, node.value()) {
+            (Ty::Any, _)
+            | (Ty::Null, Value::Null)
+            | (Ty::Bool, Value::Bool(_))
+            | (Ty::Int { .. } | Ty::Float, Value::Int(_))
+            | (Ty::Float, Value::Float(_))
+            | (Ty::Text { .. }, Value::Str(_))
+            | (Ty::Array, Value::Array(_) | Value::Object(_))
+            | (Ty::List { .. } | Ty::Tuple(_), Value::Array(_)) => true,
+            (Ty::Int { .. }, Value::Float(number)) => number.fract() == 0.0 && number.abs() < i64::MAX as f64,
+            (Ty::Literal(value), _) => value.equals(node),
+            (Ty::Map { .. } | Ty::Shape(_), _) => is_object(node),
+            (Ty::Class(id), value) => match &self.classes[*id].form {
+                Form::Date => matches!(value, Value::Str(_)),
+                Form::Enum(cases) => cases.iter().any(|case| case.value.equals(node)),
+                Form::Object(_) => is_object(node),
+            },
+            _ => false,
+        }
+    }
+
+    /// The member of a union that the value is valid for, and that says the most about it.
+    fn choose<'t>(&self, members: &'t [Ty], node: Node<'_>) -> Hydrated<Option<&'t Ty>> {
+        let mut candidates: SmallVec<[&Ty; 4]> =
+            members.iter().filter(|member| self.is_of_kind(member, node)).collect();
+        candidates.sort_by_key(|member| std::cmp::Reverse(self.closeness(member, node)));
+        let last = candidates.pop();
+        for candidate in candidates {
+            if matches!(candidate, &Ty::INT | Ty::Float) || self.linked.is_valid(candidate, node)? {
+                return Ok(Some(candidate));
+            }
+        }
+        // The union as a whole was valid, so if no other member is, this one is.
+        Ok(last)
+    }
+
+    fn closeness(&self, ty: &Ty, node: Node<'_>) -> usize {
+        let known_members = |fields: &[Field]| {
+            fields.iter().filter(|field| field.origin == Origin::Client && node.get(&field.name).is_some()).count()
+        };
+        match ty {
+            Ty::Class(id) => match &self.classes[*id].form {
+                Form::Date if node.as_str().and_then(date::normalize).is_none() => 0,
+                Form::Object(fields) => 1 + known_members(fields),
+                Form::Date | Form::Enum(_) => 4,
+            },
+            Ty::Shape(fields) => 1 + known_members(fields),
+            Ty::Int { .. } | Ty::Literal(_) if matches!(node.value(), Value::Int(_)) => 3,
+            Ty::Float | Ty::Tuple(_) => 2,
+            _ => 1,
+        }
+    }
+
+    #[cold]
+    fn mismatch(&self, expected: &str, node: Node<'_>, path: &Path<'_>) -> Box<Refusal> {
+        let got = if self.is_secret { String::new() } else { format!(", got {}", quote(node)) };
+        invalid(format!("{path}: expected {expected}{got}"))
+    }
+}
+
+#[cold]
+fn invalid(fault: String) -> Box<Refusal> {
+    Box::new(Refusal::Invalid(report([fault])))
+}
+
+/// PHP code that calls a definition itself has no other way to write `{}`.
+#[inline(always)]
+fn is_object(node: Node<'_>) -> bool {
+    node.is_object() || node.is_empty_array()
+}
+
+#[inline]
+fn absent(field: &Field) -> Owned {
+    if field.is_optional { Owned::skipped() } else { Owned::NULL }
+}
+
+/// Turns the values of fields into the arguments of a call.
+#[inline(always)]
+fn spread_last(fields: &[Field], arguments: &mut Arguments) {
+    if let Some(list) =
+        fields.last().filter(|last| last.is_variadic && last.origin == Origin::Client).and_then(|_| arguments.pop())
+    {
+        arguments.extend(list.as_array().into_iter().flat_map(|list| list.values()).map(|value| value.to_owned()));
+    }
+    while arguments.last().is_some_and(|last| !last.is_set()) {
+        arguments.pop();
+    }
+}

@@ -1,0 +1,35 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Attribute;
+
+use Petstack\Roxy\Server;
+
+/**
+ * Makes a method, a closure or an invokable class a prompt. Its parameters are the prompt's arguments.
+ *
+ * @phpstan-import-type Icon from Server
+ */
+#[\Attribute(\Attribute::TARGET_CLASS
+| \Attribute::TARGET_FUNCTION
+| \Attribute::TARGET_METHOD
+| \Attribute::IS_REPEATABLE)]
+final class AsPrompt
+{
+    /**
+     * @param string|null $name Default: the method's name in snake case.
+     * @param string|null $description Default: the docblock's text.
+     * @param array<string, list<string>>|null $completions Fixed suggestions, by parameter.
+     * @param list<Icon>|null $icons
+     * @param array<string, mixed>|null $meta Sent as `_meta`.
+     */
+    public function __construct(
+        public readonly ?string $name = null,
+        public readonly ?string $description = null,
+        public readonly ?string $title = null,
+        public readonly ?array $completions = null,
+        public readonly ?array $icons = null,
+        public readonly ?array $meta = null,
+    ) {}
+}
