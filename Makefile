@@ -18,7 +18,8 @@ build: build-tools
 	@scripts/build $(PHP) release $(EXTENSION)
 
 demo: build
-	@$(PHP) examples/demo.php $(abspath $(EXTENSION))
+	@$(PHP) -m | grep -qx pdo_sqlite || scripts/install-packages php-sqlite3
+	@$(PHP) -d extension=$(abspath $(EXTENSION)) examples/demo.php $(abspath $(EXTENSION))
 
 bench: build server-tools
 	@scripts/install-packages wrk
@@ -30,7 +31,7 @@ lint: build-tools
 	scripts/cargo $(PHP) clippy --locked --all-targets -- -D warnings
 	$(MAGO) lint --minimum-fail-level note
 	$(MAGO) format --check
-	@scripts/install-packages php-psr-http-factory php-psr-log
+	@scripts/install-packages php-psr-container php-psr-http-factory php-psr-log phpunit
 	$(MAGO) --config mago.analyze.toml analyze --minimum-fail-level note
 
 format:
@@ -67,4 +68,4 @@ server-tools:
 	@scripts/install-packages nginx-light php-fpm
 
 test-tools: server-tools
-	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-log python3-jsonschema
+	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-container php-psr-log php-sqlite3 python3-jsonschema
