@@ -67,14 +67,18 @@ final class ShutdownTest extends TestCase
         self::assertSame(0, $listener->front->exitCode());
     }
 
-    public function testHealthFailsWhileDraining(): void
+    public function testASuccessorCanTakeThePortWhileCallsDrain(): void
     {
         $listener = new Listener(['drainTimeout' => 30]);
+        $idle = $listener->connect();
         [$call] = Runs::hold($listener->app, $listener->client());
 
         $listener->signal(SIGTERM);
 
-        Wait::until('health fails', static fn(): bool => $listener->get('/health')->status() === 503);
+        // Its closing shows that the drain has begun.
+        $idle->rest();
+        $successor = new Listener(['address' => $listener->server->address]);
+        self::assertSame(200, $successor->get('/health')->status());
         $listener->app->workspace->write('gate', '');
         self::assertSame('through', $call->text());
     }
