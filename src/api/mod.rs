@@ -54,7 +54,14 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
     .into_iter()
 }
 
+/// glibc gives freed memory back to the kernel until it has seen a larger block freed, so each large
+/// message would fault all its buffers in again. The block is never touched, and costs no memory.
+fn keep_message_buffers_mapped() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
+}
+
 pub fn on_process_start() {
+    keep_message_buffers_mapped();
     if sapi::name() == b"cli" {
         process::remember_launch();
     }

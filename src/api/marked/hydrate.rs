@@ -13,7 +13,7 @@ use super::Mount;
 use super::library::Derived;
 use crate::api::host::out_of_memory;
 use crate::dispatch::Failure;
-use crate::json::{Elements, Node, Value};
+use crate::json::{Elements, Members, Node, Value};
 use crate::protocol::Fault;
 use crate::reflect::{Case, ClassType, Direction, Field, Form, Origin, Scalar, Ty, date, schema_of};
 use crate::schema::{Path, Schema, quote, report};
@@ -109,10 +109,10 @@ impl<'a> Hydrator<'a> {
     #[inline(always)]
     fn fill(&mut self, fields: &[Field], sent: Option<Node<'_>>, path: &Path<'_>, out: &mut Arguments) -> Hydrated<()> {
         // Clients mostly send members in the schema's order, and those need no search.
-        let mut in_order = sent.and_then(Node::members).into_iter().flatten().peekable();
+        let mut in_order = sent.and_then(Node::members);
         for field in fields {
             let value = if field.origin == Origin::Client {
-                let next = in_order.next_if(|(name, _)| *name == field.name).map(|(_, node)| node);
+                let next = in_order.as_mut().and_then(|members| take_if_named(members, &field.name));
                 let path = Path::Member(path, &field.name);
                 match next.or_else(|| sent?.get(&field.name)) {
                     Some(node) if field.is_sensitive => self.secret(&field.ty, node, &path)?,
@@ -313,6 +313,14 @@ impl<'a> Hydrator<'a> {
 #[cold]
 fn invalid(fault: String) -> Box<Refusal> {
     Box::new(Refusal::Invalid(report([fault])))
+}
+
+#[inline(always)]
+fn take_if_named<'n>(members: &mut Members<'n>, name: &str) -> Option<Node<'n>> {
+    let mut rest = members.clone();
+    let (_, node) = rest.next().filter(|(next, _)| *next == name)?;
+    *members = rest;
+    Some(node)
 }
 
 /// PHP code that calls a definition itself has no other way to write `{}`.
