@@ -27,16 +27,23 @@ impl<T> Cache<T> {
     }
 
     pub fn get_or_compile(&self, text: &[u8], compile: impl FnOnce() -> T) -> Arc<T> {
-        let aged = match self.0.lock().as_mut() {
-            Some(generations) => match generations.young.get(text) {
-                Some(value) => return value.clone(),
-                None => generations.old.remove(text),
-            },
-            None => None,
-        };
         // Not under the lock: other threads need not wait for this.
-        let value = aged.unwrap_or_else(|| Arc::new(compile()));
+        self.get(text).unwrap_or_else(|| self.insert(text, Arc::new(compile())))
+    }
 
+    pub fn get(&self, text: &[u8]) -> Option<Arc<T>> {
+        let aged = {
+            let mut guard = self.0.lock();
+            let generations = guard.as_mut()?;
+            if let Some(value) = generations.young.get(text) {
+                return Some(value.clone());
+            }
+            generations.old.remove(text)?
+        };
+        Some(self.insert(text, aged))
+    }
+
+    pub fn insert(&self, text: &[u8], value: Arc<T>) -> Arc<T> {
         let mut guard = self.0.lock();
         let generations = guard.get_or_insert_with(|| Generations {
             young: HashMap::default(),

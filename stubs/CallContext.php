@@ -17,6 +17,7 @@ final class CallContext
         public readonly ?string $requestId = null,
         public readonly ?array $elicitationResults = null,
         public readonly mixed $elicitationContext = null,
+        public readonly ?Principal $principal = null,
     ) {}
 
     public function hasElicitationResults(): bool {}

@@ -17,6 +17,8 @@ final class LazyPrompt extends Prompt
      * @param array<string, list<string>|\Closure>|null $completions
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function __construct(
         string $name,
@@ -27,5 +29,8 @@ final class LazyPrompt extends Prompt
         ?array $completions = null,
         ?array $icons = null,
         ?array $meta = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ) {}
 }

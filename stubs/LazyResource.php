@@ -16,6 +16,8 @@ final class LazyResource extends Resource
      * @param array<string, mixed>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function __construct(
         string $uri,
@@ -29,5 +31,8 @@ final class LazyResource extends Resource
         ?array $icons = null,
         ?array $meta = null,
         ?CacheHint $cache = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ) {}
 }

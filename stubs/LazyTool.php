@@ -18,6 +18,8 @@ final class LazyTool extends Tool
      * @param array<string, string|bool>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function __construct(
         string $name,
@@ -29,5 +31,8 @@ final class LazyTool extends Tool
         ?array $annotations = null,
         ?array $icons = null,
         ?array $meta = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ) {}
 }

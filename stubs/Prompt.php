@@ -19,6 +19,9 @@ class Prompt
      *        `(string $typed, array $otherArguments, CallContext $context): iterable<string>`.
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta Sent as `_meta`.
+     * @param list<string>|null $scopes The caller must hold all of them to see or use this.
+     * @param (callable(Principal, CallContext): bool)|null $authorize Only true lets the caller see or use this.
+     * @param RateLimit|null $rateLimit For each principal.
      *
      * @throws \InvalidArgumentException
      */
@@ -31,6 +34,9 @@ class Prompt
         public readonly ?array $completions = null,
         public readonly ?array $icons = null,
         public readonly ?array $meta = null,
+        public readonly ?array $scopes = null,
+        ?callable $authorize = null,
+        public readonly ?RateLimit $rateLimit = null,
     ) {}
 
     /** @param array<string, string> $arguments Holds every required argument, when the server calls. */

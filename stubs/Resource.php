@@ -18,6 +18,9 @@ class Resource
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta Sent as `_meta`.
      * @param CacheHint|null $cache How clients may cache what they read.
+     * @param list<string>|null $scopes The caller must hold all of them to see or use this.
+     * @param (callable(Principal, CallContext): bool)|null $authorize Only true lets the caller see or use this.
+     * @param RateLimit|null $rateLimit For each principal.
      *
      * @throws \InvalidArgumentException
      */
@@ -33,6 +36,9 @@ class Resource
         public readonly ?array $icons = null,
         public readonly ?array $meta = null,
         public readonly ?CacheHint $cache = null,
+        public readonly ?array $scopes = null,
+        ?callable $authorize = null,
+        public readonly ?RateLimit $rateLimit = null,
     ) {}
 
     public function read(string $uri, CallContext $context): Result {}

@@ -84,6 +84,10 @@ final class Result
     /** @param array<string, mixed> $meta Sent as the result's `_meta`. */
     public function withMeta(array $meta): Result {}
 
+    public function isError(): bool {}
+
+    public function needsInput(): bool {}
+
     /** @return array<string, mixed> The result as a reply in the roxy proxy's envelope, with no seal. */
     public function toArray(): array {}
 }

@@ -7,6 +7,7 @@ namespace Petstack\Roxy;
 use Petstack\Roxy\Provider\Provider;
 use Petstack\Roxy\Transport\Transport;
 use Psr\Container\ContainerInterface;
+use Psr\EventDispatcher\EventDispatcherInterface;
 use Psr\Log\LoggerInterface;
 
 /**
@@ -41,6 +42,13 @@ final class Server
      * @param int|null $maxStreams Idle streams plus calls that wait for an answer. Default: 2 under a web SAPI.
      * @param int $inputTimeout Seconds that a user has to answer.
      * @param int|float|null $callTimeout Seconds that a handler may run on stdio and under listen(). Null is no limit.
+     * @param array<string, Principal>|null $tokens Static bearer tokens, of at least 16 characters each.
+     * @param (callable(?string, array<string, string>): ?Principal)|null $authenticate Gets the bearer token
+     *        and the headers, if neither $tokens nor $oauth has accepted them.
+     * @param bool $requirePrincipal Refuses callers without a Principal, as $tokens, $authenticate and $oauth do.
+     * @param RateLimit|null $rateLimit For each principal, over all calls. Anonymous callers share one.
+     * @param bool $audit Logs a record of every call, refused ones too.
+     * @param EventDispatcherInterface|null $events Gets an Event\CallStarted and an Event\CallFinished.
      *
      * @throws \InvalidArgumentException
      */
@@ -71,6 +79,14 @@ final class Server
         ?int $maxStreams = null,
         int $inputTimeout = 600,
         int|float|null $callTimeout = 300,
+        #[\SensitiveParameter]
+        ?array $tokens = null,
+        ?callable $authenticate = null,
+        ?OAuth $oauth = null,
+        bool $requirePrincipal = false,
+        ?RateLimit $rateLimit = null,
+        bool $audit = false,
+        ?EventDispatcherInterface $events = null,
     ) {}
 
     /** A clone starts with the same definitions, and changes apart from its original. */
@@ -103,6 +119,8 @@ final class Server
      * @param array<string, string|bool>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function tool(
         string $name,
@@ -114,6 +132,9 @@ final class Server
         ?array $annotations = null,
         ?array $icons = null,
         ?array $meta = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -125,6 +146,8 @@ final class Server
      * @param array<string, string|bool>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function lazyTool(
         string $name,
@@ -136,6 +159,9 @@ final class Server
         ?array $annotations = null,
         ?array $icons = null,
         ?array $meta = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -145,6 +171,8 @@ final class Server
      * @param array<string, mixed>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function resource(
         string $uri,
@@ -158,6 +186,9 @@ final class Server
         ?array $icons = null,
         ?array $meta = null,
         ?CacheHint $cache = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -167,6 +198,8 @@ final class Server
      * @param array<string, mixed>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function lazyResource(
         string $uri,
@@ -180,6 +213,9 @@ final class Server
         ?array $icons = null,
         ?array $meta = null,
         ?CacheHint $cache = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -190,6 +226,8 @@ final class Server
      * @param array<string, mixed>|null $annotations
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function resourceTemplate(
         string $uriTemplate,
@@ -203,6 +241,9 @@ final class Server
         ?array $icons = null,
         ?array $meta = null,
         ?CacheHint $cache = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -213,6 +254,8 @@ final class Server
      * @param array<string, list<string>|\Closure>|null $completions
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function prompt(
         string $name,
@@ -223,6 +266,9 @@ final class Server
         ?array $completions = null,
         ?array $icons = null,
         ?array $meta = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -233,6 +279,8 @@ final class Server
      * @param array<string, list<string>|\Closure>|null $completions
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function lazyPrompt(
         string $name,
@@ -243,6 +291,9 @@ final class Server
         ?array $completions = null,
         ?array $icons = null,
         ?array $meta = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /** Once the server has begun to serve, adding or removing a definition is announced to clients. */
@@ -267,6 +318,14 @@ final class Server
     public function addProvider(Provider $provider): static {}
 
     /**
+     * Wraps every handler. The first one added is outermost.
+     *
+     * @param callable(Invocation, \Closure(array<string, mixed>|null=): Result): mixed $middleware
+     *        Calls the closure to go on, with other arguments if it likes, and returns what a handler would.
+     */
+    public function middleware(callable $middleware): static {}
+
+    /**
      * Answers a custom JSON-RPC method or notification, or overrides a standard one.
      * `initialize`, `subscriptions/listen` and `notifications/cancelled` cannot be overridden.
      *
@@ -274,12 +333,17 @@ final class Server
      *        Gets the params without `_meta`, and returns the members of the result.
      * @param array<string, mixed>|null $paramsSchema Params that fail it get error -32602.
      * @param string|null $extension A declared extension; clients that lack it get error -32021.
+     * @param list<string>|null $scopes
+     * @param (callable(Principal, CallContext): bool)|null $authorize
      */
     public function method(
         string $name,
         callable $handler,
         ?array $paramsSchema = null,
         ?string $extension = null,
+        ?array $scopes = null,
+        ?callable $authorize = null,
+        ?RateLimit $rateLimit = null,
     ): static {}
 
     /**
@@ -304,7 +368,7 @@ final class Server
      * Under a web SAPI, answers the current HTTP request. Under the CLI, serves stdio until its
      * input ends. With a custom Transport, answers one message from it.
      */
-    public function run(): void {}
+    public function run(?Principal $principal = null): void {}
 
     /**
      * Serves HTTP at /mcp until SIGTERM or SIGINT, with a pool of workers that each run this script again.
@@ -321,6 +385,7 @@ final class Server
      * @param int|float $readTimeout Seconds that a client has to send its headers, and again its body.
      * @param int|float $idleTimeout Seconds that a connection may go unused, or its client not read.
      * @param int|float $drainTimeout Seconds that running calls have to finish at shutdown.
+     * @param string|null $metrics Another address, at which /metrics is served to Prometheus.
      *
      * @throws \RuntimeException If the address cannot be bound, or a worker fails to start.
      */
@@ -335,16 +400,17 @@ final class Server
         int|float $readTimeout = 30,
         int|float $idleTimeout = 120,
         int|float $drainTimeout = 30,
+        ?string $metrics = null,
     ): void {}
 
     /**
      * Answers one message; a notification gets ''. It sees no headers, so put authentication or an
      * Origin check before it.
      */
-    public function handleRaw(string $json): string {}
+    public function handleRaw(string $json, ?Principal $principal = null): string {}
 
     /** Answers one request of the Streamable HTTP transport. */
-    public function handleHttp(HttpRequest $request): HttpResponse {}
+    public function handleHttp(HttpRequest $request, ?Principal $principal = null): HttpResponse {}
 
     public function registry(): Registry {}
 }

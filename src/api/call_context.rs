@@ -1,10 +1,10 @@
 //! `CallContext`. Most handlers read none of it, so all but its properties are built on demand.
 
 use super::exception::{invalid, rethrow};
-use super::roxy;
+use super::{principal, roxy};
 use crate::dispatch::Call;
 use crate::json::{Document, Node, Value};
-use crate::protocol::{AskKind, Level, random_id};
+use crate::protocol::{AskKind, Headers, Level, random_id};
 use crate::zend::{
     Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, borrow, decode, fits_in_memory,
     lend, method,
@@ -18,11 +18,14 @@ const PARAMS: &[Param] = &[
     Param::optional("requestId", Type::STRING),
     Param::optional("elicitationResults", Type::ARRAY),
     Param::new("elicitationContext", Type::MIXED).or(Initial::Null),
+    principal::PARAM,
 ];
 const RESULTS: usize = 2;
-/// The running call's ticket, or an array of its details once they are needed.
-const TICKET: usize = 4;
-const DETAILS: usize = 5;
+const PRINCIPAL: usize = 4;
+/// Finds the call while it is running.
+const TICKET: usize = 5;
+/// Built when first needed.
+const DETAILS: usize = 6;
 
 const fn getter(name: &'static str, returns: Type) -> Signature {
     Signature::new(name, &[], returns)
@@ -84,6 +87,7 @@ pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> T) -> T {
             request_id,
             results,
             exchange.context.as_deref().map_or(Owned::NULL, from_json),
+            principal::object(call.principal),
             ticket.into(),
         ]);
         let result = work(context.clone());
@@ -116,12 +120,6 @@ fn details(context: Obj<'_>) -> &Zv {
 fn describe(call: &Call<'_>) -> Owned {
     let request = call.request;
     let value = |node: Option<Node<'_>>| node.filter(|&node| fits_in_memory(node)).map_or(Owned::NULL, decode);
-    let mut headers = Owned::empty_array();
-    for (name, value) in request.headers.into_iter().flat_map(|headers| headers.iter()) {
-        let name = name.to_ascii_lowercase();
-        let joined = member(&headers, &name).as_bytes().map(|earlier| [earlier, b", ", value].concat());
-        headers.set(name, Owned::string(joined.as_deref().unwrap_or(value)));
-    }
     Owned::map([
         ("exchangeId", Owned::string(call.exchange.id())),
         ("answers", Owned::map(call.exchange.answers.iter().map(|answer| (&answer.key, from_json(&answer.value))))),
@@ -132,9 +130,24 @@ fn describe(call: &Call<'_>) -> Owned {
         ("clientInfo", value(request.client_info())),
         ("clientCapabilities", value(request.capabilities())),
         ("meta", value(request.meta)),
-        ("headers", headers),
+        ("headers", request.headers.map_or(Owned::NULL, header_map)),
         ("traceContext", Owned::map(call.trace_context().into_iter().map(|(key, value)| (key, Owned::string(value))))),
     ])
+}
+
+/// By lower-case name.
+pub fn header_map(headers: &Headers<'_>) -> Owned {
+    let mut map = Owned::empty_array();
+    for (name, value) in headers.iter() {
+        let name = name.to_ascii_lowercase();
+        let joined = member(&map, &name).as_bytes().map(|earlier| [earlier, b", ", value].concat());
+        map.set(name, Owned::string(joined.as_deref().unwrap_or(value)));
+    }
+    map
+}
+
+pub fn principal_of(context: &Zv) -> Option<Owned> {
+    context.as_object().filter(|context| context.is_exactly(&CLASS))?.slot(PRINCIPAL).present().map(Zv::to_owned)
 }
 
 fn member(array: &Zv, key: &[u8]) -> Owned {

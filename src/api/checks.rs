@@ -1,6 +1,7 @@
 //! Checks on arrays that go to the wire as they are given. One wrong member can make a client refuse a
 //! whole list, so it is caught where it is written.
 
+use crate::access::is_scope;
 use crate::zend::{Key, Type, View, Zv};
 
 /// Says what is wrong, if anything.
@@ -90,6 +91,14 @@ pub fn icons(value: &Zv) -> Checked {
         })?;
     }
     Ok(())
+}
+
+pub fn scopes(value: &Zv) -> Checked {
+    if all(value, |scope| is_scope(scope.bytes())) {
+        Ok(())
+    } else {
+        Err("scopes must be a list of names without spaces or quotes".into())
+    }
 }
 
 /// Whether `value` is an array whose every value passes `test`.

@@ -1,6 +1,6 @@
 //! The definitions behind `Server::method()` and `Server::extension()`. Users never see these classes.
 
-use super::definition::{self, Family, HANDLER, Layout, check_field};
+use super::definition::{self, AUTHORIZE, Family, HANDLER, Layout, RATE_LIMIT, SCOPES, check_field};
 use super::{checks, roxy};
 use crate::protocol::Kind;
 use crate::zend::{Class, Initial, Method, Param, Type};
@@ -10,6 +10,9 @@ pub const METHOD_PARAMS: &[Param] = &[
     HANDLER,
     Param::optional("paramsSchema", Type::ARRAY),
     Param::optional("extension", Type::STRING),
+    SCOPES,
+    AUTHORIZE,
+    RATE_LIMIT,
 ];
 pub const EXTENSION_PARAMS: &[Param] =
     &[Param::new("id", Type::STRING), Param::new("settings", Type::ARRAY).or(Initial::EmptyArray)];

@@ -2,12 +2,13 @@
 
 use super::checks::Checked;
 use super::exception::{invalid, misuse};
-use super::{cache_hint, prompt, result};
-use crate::dispatch::Definition;
+use super::{cache_hint, checks, prompt, rate_limit, result};
+use crate::dispatch::{Definition, Rule};
 use crate::json::is_plain;
 use crate::protocol::{Encode, Fault, Kind, Metadata};
 use crate::zend::{
-    Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, throw, to_closure,
+    Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, is_closure, throw,
+    to_closure,
 };
 
 pub const NAME: Param = Param::new("name", Type::STRING);
@@ -19,6 +20,10 @@ pub const COMPLETIONS: Param = Param::optional("completions", Type::ARRAY);
 pub const ANNOTATIONS: Param = Param::optional("annotations", Type::ARRAY);
 pub const ICONS: Param = Param::optional("icons", Type::ARRAY);
 pub const META: Param = Param::optional("meta", Type::ARRAY);
+
+pub const SCOPES: Param = Param::optional("scopes", Type::ARRAY).detached();
+pub const AUTHORIZE: Param = Param::optional("authorize", Type::CALLABLE);
+pub const RATE_LIMIT: Param = rate_limit::PARAM;
 
 /// The three forms of a definition's callable: in its constructor, in `Server`'s method, and when lazy.
 pub const OPTIONAL_HANDLER: Param = Param::optional("handler", Type::CALLABLE);
@@ -48,6 +53,9 @@ pub struct Layout {
     cache: Option<usize>,
     pub extension: Option<usize>,
     pub handler: Option<usize>,
+    scopes: Option<usize>,
+    pub authorize: Option<usize>,
+    rate_limit: Option<usize>,
 }
 
 /// The field's value, unless it is null or absent. `fields` are an object's slots, or the arguments for them.
@@ -79,6 +87,9 @@ impl Layout {
             cache: Param::position(params, "cache"),
             extension: Param::position(params, "extension"),
             handler: Param::position(params, "handler"),
+            scopes: Param::position(params, "scopes"),
+            authorize: Param::position(params, "authorize"),
+            rate_limit: Param::position(params, "rateLimit"),
         }
     }
 
@@ -145,7 +156,16 @@ impl Family {
         if key.is_empty() || !(is_plain(key) || str::from_utf8(key).is_ok()) {
             return Err("its name or URI must be UTF-8 text, and not empty".into());
         }
+        check_field(fields, self.layout.scopes, checks::scopes)?;
         (self.check)(fields)
+    }
+
+    /// Whether arguments can become a definition's properties as they are.
+    #[inline(always)]
+    pub fn needs_no_conversion(&self, fields: &[Zv]) -> bool {
+        field(fields, self.layout.handler).is_some_and(is_closure)
+            && field(fields, self.layout.authorize).is_none_or(is_closure)
+            && field(fields, self.layout.scopes).is_none_or(Zv::is_cached_literal)
     }
 
     /// Reading every tool's arrays on every PHP-FPM request would double the cost of registering them. So
@@ -265,6 +285,25 @@ impl Held {
 }
 
 impl Definition for Held {
+    #[inline(always)]
+    fn rule(&self) -> Option<Rule<'_>> {
+        let (layout, fields) = (&self.family.layout, self.object().slots());
+        let (scopes, callback, limit) =
+            (field(fields, layout.scopes), field(fields, layout.authorize), field(fields, layout.rate_limit));
+        scopes.or(callback).or(limit)?;
+        Some(Rule {
+            // What is not a name reads as an empty one, which nobody holds.
+            scopes: scopes
+                .map(|list| {
+                    list.as_array()
+                        .map_or_else(|| [&[][..]].into_iter().collect(), |list| list.values().map(Zv::bytes).collect())
+                })
+                .unwrap_or_default(),
+            has_callback: callback.is_some(),
+            rate_limit: limit.and_then(rate_limit::read),
+        })
+    }
+
     #[inline]
     fn check(&self) -> Result<(), Box<Fault>> {
         if self.family.kind == Kind::Tool {

@@ -39,6 +39,12 @@ pub fn invalid_request(message: impl AsRef<str>) -> Thrown {
     throw(INVALID_REQUEST.name(), message)
 }
 
+/// For a handler that takes a `Principal`, called without one.
+#[cold]
+pub fn unauthenticated() -> Thrown {
+    throw(BASE, "This needs an authenticated caller.")
+}
+
 #[cold]
 pub fn misuse(message: impl AsRef<str>) -> Thrown {
     throw("LogicException", message)

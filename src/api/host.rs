@@ -9,17 +9,20 @@ use super::marked::Handler;
 use super::provider::Role;
 use super::registry::Registry;
 use super::result::{self, Returned};
+use super::server::Server;
+use super::{call_context, event, middleware, principal, tokens};
+use crate::access::Principal;
 use crate::catalog::Contract;
-use crate::dispatch::{Call, Candidates, Failure, Host, Input, LogEntry};
+use crate::dispatch::{Call, Candidates, Failure, Host, Input, LogEntry, Record};
 use crate::json::Node;
-use crate::protocol::{Error, ErrorKind, Fault, Kind, Level};
+use crate::protocol::{Error, ErrorKind, Fault, Headers, Kind, Level, Request};
 use crate::zend::{
     self, Obj, Owned, Thrown, View, Zv, call_closure, capture_output, decode, fits_in_memory, for_each, guard, throw,
 };
 
 pub struct PhpHost<'a> {
     pub registry: Registry<'a>,
-    pub logger: &'a Zv,
+    pub server: &'a Server<'a>,
     /// False where PHP's output cannot reach the client anyway.
     pub captures_output: bool,
 }
@@ -122,6 +125,11 @@ impl Host for PhpHost<'_> {
     fn invoke(&self, definition: &Held, input: Input<'_>, call: &Call<'_>) -> Result<Returned, Failure> {
         with_context(call, |context| {
             let (family, object) = (definition.family, definition.object());
+            if let Some(chain) = self.registry.middleware() {
+                let arguments = input.arguments.map(decode_within_limit).transpose()?;
+                let result = middleware::run(chain, definition, call.request, arguments, context)?;
+                return Ok(Returned { result, is_typed: Handler::of_definition(family, object).is_some() });
+            }
             if let Some(handler) = Handler::of_definition(family, object) {
                 return handler.answer(input.uri, input.arguments, &context);
             }
@@ -145,7 +153,7 @@ impl Host for PhpHost<'_> {
     ) -> Result<Candidates, Failure> {
         let completer = self.registry.completer(definition, argument);
         if let Some(handler) = completer.as_deref().and_then(Zv::as_object).and_then(Handler::of) {
-            return with_context(call, |context| read_matching(&*handler.call(typed, Some(others), &context)?, limit));
+            return with_context(call, |context| read_matching(&*handler.call(typed, Some(others), &context)??, limit));
         }
         let sources = field(definition.object().slots(), definition.family.layout.completions).and_then(Zv::as_array);
         let Some(source) = sources.and_then(|sources| sources.get(argument)).map(Zv::to_owned) else {
@@ -162,14 +170,41 @@ impl Host for PhpHost<'_> {
         })
     }
 
+    fn authorize(&self, definition: &Held, call: &Call<'_>) -> Result<bool, Failure> {
+        let callback =
+            field(definition.object().slots(), definition.family.layout.authorize).map_or(Owned::NULL, Zv::to_owned);
+        with_context(call, |context| {
+            Ok(call_closure(&callback, &[principal::object(call.principal), context])?.is_true())
+        })
+    }
+
+    fn principal_for_token(&self, token: &[u8]) -> Option<Principal> {
+        tokens::look_up(self.server.tokens(), token)
+    }
+
+    fn authenticate(&self, token: Option<&[u8]>, headers: &Headers<'_>) -> Result<Option<Principal>, Failure> {
+        let Some(callback) = self.server.authenticator().present().map(Zv::to_owned) else { return Ok(None) };
+        let found = call_closure(&callback, &[Owned::optional_string(token), call_context::header_map(headers)]);
+        // Whatever it throws may quote the token, so the client is told none of it.
+        Ok(found.and_then(|found| principal::read(&found)).map_err(Box::<Fault>::from)?)
+    }
+
+    fn call_started(&self, request: &Request<'_>, principal: Option<&Principal>) {
+        event::started(self, self.server.events(), request, principal);
+    }
+
+    fn call_finished(&self, record: &Record<'_>) {
+        event::finished(self, self.server.events(), self.server.state.audits.then(|| self.server.logger()), record);
+    }
+
     fn log(&self, entry: LogEntry<'_>) {
-        super::log::write(self.logger, entry);
+        super::log::write(self.server.logger(), entry);
     }
 
     #[inline]
     fn isolate<T>(&self, work: impl FnOnce() -> T) -> T {
         let work = || {
-            let result = work();
+            let result = zend::without_trace_arguments(work);
             self.log_leftover_exception();
             result
         };

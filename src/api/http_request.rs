@@ -14,6 +14,7 @@ const PARAMS: &[Param] = &[
     Param::new("method", Type::STRING),
     Param::new("headers", Type::ARRAY).or(Initial::EmptyArray).detached().sensitive(),
     Param::new("body", Type::STRING).or(Initial::Str("")),
+    Param::new("path", Type::STRING).or(Initial::Str("")),
 ];
 
 pub static CLASS: Class =
@@ -50,7 +51,7 @@ pub fn with<T>(request: &Zv, work: impl FnOnce(&Request<'_>) -> T) -> Result<T, 
     let method: SmallVec<[u8; 8]> = request.slot(0).bytes().iter().map(u8::to_ascii_uppercase).collect();
     Ok(work(&Request {
         method: &method,
-        path: b"",
+        path: request.slot(3).bytes(),
         headers: Headers(&header_pairs(request.slot(1))),
         body: request.slot(2).bytes(),
     }))

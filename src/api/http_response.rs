@@ -6,7 +6,7 @@ use super::exception::misuse;
 use super::host::PhpHost;
 use super::serve::{reply_string, with_endpoint};
 use super::server::{self, Server};
-use super::{http_request, roxy};
+use super::{http_request, principal, roxy};
 use crate::transport::http::{Body, Connection, Endpoint, Head, Request, Response, Stream};
 use crate::zend::{
     Class, Exception, Frame, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, View, call_closure,
@@ -22,6 +22,7 @@ const BODY: usize = 2;
 const STREAM: usize = 3;
 const SERVER: usize = 4;
 const REQUEST: usize = 5;
+const PRINCIPAL: usize = 6;
 
 pub static CLASS: Class = Class::sealed(NAME)
     .not_serializable()
@@ -32,6 +33,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::private("stream", Type::MIXED),
         Property::private("server", Type::class(server::NAME)),
         Property::private("request", Type::class(http_request::NAME)),
+        Property::private("principal", principal::PARAM.kind),
     ])
     .methods(&[
         Method::NO_CONSTRUCTOR,
@@ -45,13 +47,13 @@ pub static CLASS: Class = Class::sealed(NAME)
 /// Empty once it has been written.
 type Unwritten = Cell<Option<Box<Stream>>>;
 
-/// `request` is the object that `parts` are of.
+/// The last are the arguments of `handleHttp()`, of which `parts` are the request's.
 pub fn build(
     endpoint: &Endpoint<'_, PhpHost<'_>>,
     response: Response,
     parts: &Request<'_>,
     server: &Server<'_>,
-    request: &Owned,
+    [request, principal]: &[Owned; 2],
 ) -> Owned {
     let status = i64::from(response.head.status).into();
     let headers = Owned::map(response.head.headers.iter().map(|(name, value)| (name, Owned::string(&**value))));
@@ -64,6 +66,7 @@ pub fn build(
             Owned::native(Unwritten::new(Some(stream))),
             server.object.to_owned(),
             request.clone(),
+            principal.clone(),
         ]),
     }
 }
@@ -92,8 +95,9 @@ fn write_body(response: Obj<'_>, write: Option<Owned>) -> Result<Owned, Thrown> 
     let (stream, server) = stream.ok_or_else(|| misuse("An event stream can be written only once."))?;
     let (server, sink) =
         (Server::of(server)?, Sink { write, is_closed: Cell::new(false), failure: RefCell::default() });
+    let principal = principal::read(response.slot(PRINCIPAL))?;
     http_request::with(response.slot(REQUEST), |request| {
-        with_endpoint(&server, |endpoint| endpoint.run_stream(request, *stream, &sink))
+        with_endpoint(&server, principal.as_ref(), |endpoint| endpoint.run_stream(request, *stream, &sink))
     })?;
     sink.failure.take().map_or(Ok(Owned::NULL), |exception| Err(exception.rethrow()))
 }

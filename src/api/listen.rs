@@ -26,6 +26,7 @@ pub const PARAMS: &[Param] = &[
     duration("readTimeout", 30),
     duration("idleTimeout", 120),
     duration("drainTimeout", 30),
+    Param::optional("metrics", Type::STRING),
 ];
 
 pub fn listen(frame: &Frame<'_>) -> Result<Owned, Thrown> {
@@ -33,31 +34,37 @@ pub fn listen(frame: &Frame<'_>) -> Result<Owned, Thrown> {
         return Err(misuse("listen() works on the command line. Under a web server, call run()."));
     }
     let server = Server::of(frame.this())?;
-    let options = read_options(frame)?;
+    let options = read_options(frame, server.state.config.access.requires_principal)?;
     let failed = |error: std::io::Error| throw("RuntimeException", format!("listen() failed: {error}"));
     let Some(worker) = Worker::inherit().map_err(failed)? else {
         return listen::run(server.state.clone(), options).map(|()| Owned::NULL).map_err(failed);
     };
     let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
-    worker.serve(&Endpoint { pipeline, hub: server.hub(), stream_cap: None }, &options, &ThisScript).map_err(failed)?;
+    worker
+        .serve(&Endpoint { pipeline, hub: server.hub(), principal: None, stream_cap: None }, &options, &ThisScript)
+        .map_err(failed)?;
     // What follows listen() in the script is for the front alone.
     sapi::exit()
 }
 
-fn read_options(frame: &Frame<'_>) -> Result<Options, Thrown> {
-    let [address, workers, public, watch, in_flight, requests, memory, read, idle, drain] = frame.args();
-    let address = address.text().unwrap_or_default();
-    let parsed = Address::parse(&address)
-        .ok_or_else(|| invalid(format!("address must be host:port or unix:/path, but is \"{address}\".")))?;
-    if !parsed.is_local() && !public.is_true() {
-        return Err(invalid(format!(
-            "Anyone who can reach {address} could call every tool. Configure authentication, or pass public: true."
-        )));
-    }
+fn read_options(frame: &Frame<'_>, authenticates: bool) -> Result<Options, Thrown> {
+    let [address, workers, public, watch, in_flight, requests, memory, read, idle, drain, metrics] = frame.args();
+    let read_address = |name: &str, value: &Zv, is_protected: bool, danger: &str| {
+        let text = value.text().unwrap_or_default();
+        match Address::parse(&text) {
+            Some(address) if address.is_local() || is_protected || public.is_true() => Ok(address),
+            Some(_) => Err(invalid(format!("Anyone who can reach {text} could {danger}, or pass public: true."))),
+            None => Err(invalid(format!("{name} must be host:port or unix:/path, but is \"{text}\"."))),
+        }
+    };
     let required = |name: &str, value: &Zv| seconds(name, value).map(Option::unwrap_or_default);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     Ok(Options {
-        address: parsed,
+        address: read_address("address", &address, authenticates, "call every tool. Configure authentication")?,
+        metrics: metrics
+            .present()
+            .map(|metrics| read_address("metrics", metrics, false, "read the metrics. Use a loopback address"))
+            .transpose()?,
         workers: bounded("workers", &workers, 1..=1024)?.unwrap_or(cores.max(2)),
         watch: (watch.is_true() || watch.as_array().is_some())
             .then(|| watch.as_array().into_iter().flat_map(Arr::values).map(directory).collect())

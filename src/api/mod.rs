@@ -6,6 +6,7 @@ mod checks;
 mod content;
 mod custom_method;
 mod definition;
+mod event;
 mod exception;
 mod host;
 mod http_request;
@@ -13,15 +14,20 @@ mod http_response;
 mod listen;
 mod log;
 mod marked;
+mod middleware;
+mod oauth;
 mod options;
+mod principal;
 mod prompt;
 mod provider;
+mod rate_limit;
 mod registry;
 mod resource;
 mod resource_template;
 mod result;
 mod serve;
 mod server;
+mod tokens;
 mod tool;
 mod transport;
 
@@ -43,6 +49,9 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
         &content::CLASSES,
         &provider::CLASSES,
         &transport::CLASSES,
+        &[&principal::CLASS, &rate_limit::CLASS, &oauth::CLASS],
+        &event::CLASSES,
+        &middleware::CLASSES,
         &marked::CLASSES,
         &marked::attribute::CLASSES,
         &[&cache_hint::CLASS, &call_context::CLASS, &result::CLASS, &http_request::CLASS, &http_response::CLASS],

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::definition::{DESCRIPTION, ICONS, TITLE};
 use super::exception::{invalid, rethrow};
-use super::{cache_hint, checks, transport};
-use crate::dispatch::{Config, Limits};
+use super::{cache_hint, checks, oauth, rate_limit, transport};
+use crate::dispatch::{Access, Config, Limits};
 use crate::json::{DEEPEST, Writer};
 use crate::protocol::{Encode, Expect, ServerInfo};
 use crate::schema::Repairs;
@@ -16,6 +16,7 @@ use crate::transport::http::normalize_origin;
 use crate::zend::{Arr, Frame, Initial, Owned, Param, Thrown, Type, Zv, running_file};
 
 pub const LOGGER: Type = Type::class("Psr\\Log\\LoggerInterface");
+pub const EVENTS: Type = Type::class("Psr\\EventDispatcher\\EventDispatcherInterface");
 pub const CONTAINER: Type = Type::class("Psr\\Container\\ContainerInterface");
 
 pub const DEFAULT_NAME: &str = "roxy";
@@ -58,6 +59,13 @@ pub const PARAMS: &[Param] = &[
     Param::optional("maxStreams", Type::INT),
     number("inputTimeout", 600),
     Param::new("callTimeout", Type::INT.or(Type::FLOAT).or_null()).or(Initial::Int(300)),
+    Param::optional("tokens", Type::ARRAY).sensitive(),
+    Param::optional("authenticate", Type::CALLABLE),
+    oauth::PARAM,
+    flag("requirePrincipal", false),
+    rate_limit::PARAM,
+    flag("audit", false),
+    Param::optional("events", EVENTS),
 ];
 
 /// The argument for the option with this name.
@@ -102,6 +110,8 @@ pub fn read(frame: &Frame<'_>) -> Result<Config, Thrown> {
         info,
         secret,
         limits: read_limits(frame)?,
+        access: read_access(frame)?,
+        records_calls: option!(frame, "audit").is_true() || option!(frame, "events").present().is_some(),
         allowed_origins: option!(frame, "allowedOrigins")
             .as_array()
             .into_iter()
@@ -136,6 +146,19 @@ fn read_info(frame: &Frame<'_>) -> Result<ServerInfo, Thrown> {
         instructions: option!(frame, "instructions").text(),
         withheld: !option!(frame, "discloseInfo").is_true(),
         signature: Default::default(),
+    })
+}
+
+fn read_access(frame: &Frame<'_>) -> Result<Access, Thrown> {
+    let oauth = option!(frame, "oauth").as_object().map(oauth::read).transpose()?;
+    // An empty list of tokens admits nobody: it must not read as no authentication.
+    let has_other_source =
+        [option!(frame, "tokens"), option!(frame, "authenticate")].iter().any(|source| source.present().is_some());
+    Ok(Access {
+        requires_principal: oauth.is_some() || has_other_source || option!(frame, "requirePrincipal").is_true(),
+        oauth,
+        rate_limit: rate_limit::read(&option!(frame, "rateLimit")),
+        rates: Default::default(),
     })
 }
 

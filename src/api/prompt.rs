@@ -1,8 +1,8 @@
 //! `Prompt`, `LazyPrompt` and `PromptArgument`.
 
 use super::definition::{
-    self, COMPLETIONS, DESCRIPTION, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, OPTIONAL_HANDLER, TITLE,
-    check_field, field,
+    self, AUTHORIZE, COMPLETIONS, DESCRIPTION, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, OPTIONAL_HANDLER,
+    RATE_LIMIT, SCOPES, TITLE, check_field, field,
 };
 use super::{call_context, checks, result, roxy};
 use crate::protocol::{Argument, Kind};
@@ -10,7 +10,7 @@ use crate::zend::{Class, Initial, Owned, Param, Signature, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Prompt");
 
-pub const fn params(handler: Param) -> [Param; 8] {
+pub const fn params(handler: Param) -> [Param; 11] {
     [
         definition::NAME,
         handler,
@@ -20,6 +20,9 @@ pub const fn params(handler: Param) -> [Param; 8] {
         COMPLETIONS,
         ICONS,
         META,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT,
     ]
 }
 

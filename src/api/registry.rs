@@ -27,7 +27,8 @@ const fn table(name: &'static str) -> Property {
 const PROVIDERS: usize = Kind::Extension as usize + 1;
 /// The mounts that have an `#[AsCompletion]` method, by the argument that it completes.
 const COMPLETERS: usize = PROVIDERS + 1;
-const DEFERRED: usize = COMPLETERS + 1;
+const MIDDLEWARE: usize = COMPLETERS + 1;
+const DEFERRED: usize = MIDDLEWARE + 1;
 /// Compiled schemas, by the object id of a definition for as long as it is registered.
 const CONTRACTS: usize = DEFERRED + 1;
 
@@ -47,6 +48,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         table("extensions"),
         table("providers"),
         table("completers"),
+        table("middleware"),
         table("deferred"),
         table("contracts"),
     ])
@@ -241,6 +243,16 @@ impl<'a> Registry<'a> {
             self.0.update(CONTRACTS, |contracts| contracts.set(id, contract.clone()));
         }
         Ok(contract.as_native().expect("just made"))
+    }
+
+    pub fn add_middleware(self, closure: Owned) {
+        self.0.update(MIDDLEWARE, |chain| chain.push(closure));
+    }
+
+    /// The list of closures, outermost first, unless it is empty.
+    #[inline(always)]
+    pub fn middleware(self) -> Option<Owned> {
+        self.table(MIDDLEWARE).is_some_and(|chain| !chain.is_empty()).then(|| self.0.slot(MIDDLEWARE).to_owned())
     }
 
     pub fn add_provider(self, provider: Owned) {

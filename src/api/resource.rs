@@ -1,8 +1,8 @@
 //! `Resource` and `LazyResource`.
 
 use super::definition::{
-    self, ANNOTATIONS, DESCRIPTION, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, MIME_TYPE, OPTIONAL_HANDLER,
-    SIZE, TITLE, check_field,
+    self, ANNOTATIONS, AUTHORIZE, DESCRIPTION, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, MIME_TYPE,
+    OPTIONAL_HANDLER, RATE_LIMIT, SCOPES, SIZE, TITLE, check_field,
 };
 use super::{cache_hint, call_context, checks, result, roxy};
 use crate::protocol::Kind;
@@ -11,8 +11,23 @@ use crate::zend::{Class, Param, Signature, Type, method};
 pub const NAME: &str = roxy!("Resource");
 pub const URI: Param = Param::new("uri", Type::STRING);
 
-pub const fn params(handler: Param) -> [Param; 11] {
-    [URI, definition::NAME, handler, TITLE, DESCRIPTION, MIME_TYPE, SIZE, ANNOTATIONS, ICONS, META, cache_hint::PARAM]
+pub const fn params(handler: Param) -> [Param; 14] {
+    [
+        URI,
+        definition::NAME,
+        handler,
+        TITLE,
+        DESCRIPTION,
+        MIME_TYPE,
+        SIZE,
+        ANNOTATIONS,
+        ICONS,
+        META,
+        cache_hint::PARAM,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT,
+    ]
 }
 
 const PARAMS: &[Param] = &params(OPTIONAL_HANDLER);

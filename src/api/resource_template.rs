@@ -1,8 +1,8 @@
 //! `ResourceTemplate`.
 
 use super::definition::{
-    self, ANNOTATIONS, COMPLETIONS, DESCRIPTION, Family, ICONS, Layout, META, MIME_TYPE, OPTIONAL_HANDLER, TITLE,
-    check_field,
+    self, ANNOTATIONS, AUTHORIZE, COMPLETIONS, DESCRIPTION, Family, ICONS, Layout, META, MIME_TYPE, OPTIONAL_HANDLER,
+    RATE_LIMIT, SCOPES, TITLE, check_field,
 };
 use super::{cache_hint, call_context, checks, resource, result, roxy};
 use crate::catalog::Template;
@@ -12,7 +12,7 @@ use crate::zend::{Class, Param, Signature, Type, method};
 pub const NAME: &str = roxy!("ResourceTemplate");
 pub const URI_TEMPLATE: Param = Param::new("uriTemplate", Type::STRING);
 
-pub const fn params(handler: Param) -> [Param; 11] {
+pub const fn params(handler: Param) -> [Param; 14] {
     [
         URI_TEMPLATE,
         definition::NAME,
@@ -25,6 +25,9 @@ pub const fn params(handler: Param) -> [Param; 11] {
         ICONS,
         META,
         cache_hint::PARAM,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT,
     ]
 }
 

@@ -89,6 +89,12 @@ pub static CLASS: Class = Class::sealed(NAME)
             META,
             frame.arg(0)
         )),
+        method!(Signature::new("isError", &[], Type::BOOL), |frame| Ok(frame.this().slot(ERROR).is_set().into())),
+        method!(Signature::new("needsInput", &[], Type::BOOL), |frame| Ok(frame
+            .this()
+            .slot(QUESTIONS)
+            .is_set()
+            .into())),
         method!(Signature::new("toArray", &[], Type::ARRAY), to_array),
     ]);
 

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use super::exception::misuse;
 use super::host::PhpHost;
 use super::server::Server;
-use super::{http_request, http_response, transport};
+use super::{http_request, http_response, principal, transport};
+use crate::access::Principal;
 use crate::dispatch::{Incoming, Outcome, Pipeline, Unreachable};
 use crate::protocol::{Fault, Headers, Level, Salvage};
 use crate::transport::http::{Connection, Endpoint, Head, Request};
@@ -16,14 +17,17 @@ use crate::zend::{Frame, Owned, Thrown, call_function, call_method, has_room_for
 const STREAMS_UNDER_A_WEB_SAPI: usize = 2;
 
 pub fn handle_raw(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    Ok(answer(&Server::of(frame.this())?, frame.passed()[0].bytes()))
+    Ok(answer(&Server::of(frame.this())?, frame.passed()[0].bytes(), principal::read(&frame.arg(1))?.as_ref()))
 }
 
 /// The reply to one message, or an empty string if it gets none.
 #[inline]
-fn answer(server: &Server<'_>, body: &[u8]) -> Owned {
+fn answer(server: &Server<'_>, body: &[u8], principal: Option<&Principal>) -> Owned {
     let pipeline = Pipeline { host: &server.serving(true), config: &server.state.config };
-    match pipeline.handle(Incoming { body, headers: None, session: None, peer: &Unreachable }, None) {
+    match pipeline.handle(
+        Incoming { body, headers: None, session: None, peer: &Unreachable, caller: Ok(principal), is_counted: false },
+        None,
+    ) {
         Outcome::Reply(reply) => reply_string(&pipeline, &reply.json, body),
         _ => Owned::string(""),
     }
@@ -44,7 +48,11 @@ pub fn reply_string(pipeline: &Pipeline<'_, PhpHost<'_>>, reply: &[u8], request:
 
 /// Runs `work` with the server's HTTP semantics, for a process that a waiting stream would hold.
 #[inline]
-pub fn with_endpoint<T>(server: &Server<'_>, work: impl FnOnce(&Endpoint<'_, PhpHost<'_>>) -> T) -> T {
+pub fn with_endpoint<T>(
+    server: &Server<'_>,
+    principal: Option<&Principal>,
+    work: impl FnOnce(&Endpoint<'_, PhpHost<'_>>) -> T,
+) -> T {
     let config = &server.state.config;
     let by_default = || match sapi::name() {
         // It needs one worker to spare, to receive the answers.
@@ -57,35 +65,38 @@ pub fn with_endpoint<T>(server: &Server<'_>, work: impl FnOnce(&Endpoint<'_, Php
     work(&Endpoint {
         pipeline: Pipeline { host: &server.serving(true), config },
         hub: server.hub(),
+        principal,
         stream_cap: Some(config.limits.streams.unwrap_or_else(by_default)),
     })
 }
 
 pub fn handle_http(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    let (server, request) = (Server::of(frame.this())?, frame.arg(0));
-    http_request::with(&request, |parts| {
-        with_endpoint(&server, |endpoint| {
-            http_response::build(endpoint, endpoint.respond(parts, None), parts, &server, &request)
+    let (server, given) = (Server::of(frame.this())?, frame.args());
+    let principal = principal::read(&given[1])?;
+    http_request::with(&given[0], |parts| {
+        with_endpoint(&server, principal.as_ref(), |endpoint| {
+            http_response::build(endpoint, endpoint.respond(parts, None), parts, &server, &given)
         })
     })
 }
 
 pub fn run(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    let server = Server::of(frame.this())?;
+    let (server, principal) = (Server::of(frame.this())?, principal::read(&frame.arg(0))?);
+    let principal = principal.as_ref();
     match (server.transport().as_object().filter(|&given| !transport::is_stdio(given)), sapi::request_method()) {
         (Some(transport), _) => {
-            let reply = answer(&server, call_method(transport, "read", &[])?.bytes());
+            let reply = answer(&server, call_method(transport, "read", &[])?.bytes(), principal);
             if !reply.bytes().is_empty() {
                 call_method(transport, "write", &[reply])?;
             }
         }
-        (None, Some(method)) => answer_current_request(&server, &method)?,
-        (None, None) => serve_stdio(&server)?,
+        (None, Some(method)) => answer_current_request(&server, principal, &method)?,
+        (None, None) => serve_stdio(&server, principal)?,
     }
     Ok(Owned::NULL)
 }
 
-fn serve_stdio(server: &Server<'_>) -> Result<(), Thrown> {
+fn serve_stdio(server: &Server<'_>, principal: Option<&Principal>) -> Result<(), Thrown> {
     thread_local! {
         static HAS_RUN: Cell<bool> = const { Cell::new(false) };
     }
@@ -93,11 +104,11 @@ fn serve_stdio(server: &Server<'_>) -> Result<(), Thrown> {
         return Err(misuse("run() has taken over standard input and output already, and can do so only once."));
     }
     let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
-    stdio::serve(&pipeline, server.hub(), sapi::has_printed())
+    stdio::serve(&pipeline, server.hub(), principal, sapi::has_printed())
         .map_err(|error| throw("RuntimeException", format!("Serving stdio failed: {error}")))
 }
 
-fn answer_current_request(server: &Server<'_>, method: &[u8]) -> Result<(), Thrown> {
+fn answer_current_request(server: &Server<'_>, principal: Option<&Principal>, method: &[u8]) -> Result<(), Thrown> {
     // Unlike $_SERVER, this has Authorization under Apache too.
     let headers = call_function("getallheaders", &[])?;
     // One byte over the limit is enough to refuse it by.
@@ -106,8 +117,10 @@ fn answer_current_request(server: &Server<'_>, method: &[u8]) -> Result<(), Thro
     } else {
         Vec::new()
     };
-    let request = Request { method, path: b"", headers: Headers(&http_request::header_pairs(&headers)), body: &body };
-    with_endpoint(server, |endpoint| {
+    // Only OAuth's metadata depends on it.
+    let path = if method != b"POST" { sapi::request_uri() } else { Vec::new() };
+    let request = Request { method, path: &path, headers: Headers(&http_request::header_pairs(&headers)), body: &body };
+    with_endpoint(server, principal, |endpoint| {
         let stray = sapi::take_buffered_output();
         // A line break after a closing tag is not worth an entry on every request.
         if !stray.trim_ascii().is_empty() {

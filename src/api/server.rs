@@ -8,14 +8,14 @@ use super::host::PhpHost;
 use super::options::{self, option};
 use super::registry::{self, Registry};
 use super::{
-    custom_method, http_request, http_response, listen, marked, prompt, provider, resource, resource_template, roxy,
-    serve, tool, transport,
+    custom_method, http_request, http_response, listen, marked, principal, prompt, provider, resource,
+    resource_template, roxy, serve, tokens, tool, transport,
 };
 use crate::dispatch::Config;
 use crate::protocol::{Change, Kind, Level};
 use crate::transport::{Hub, HubState};
 use crate::zend::{
-    Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, is_closure, method, throw,
+    Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method, throw, to_closure,
 };
 
 pub const NAME: &str = roxy!("Server");
@@ -27,6 +27,9 @@ const LOGGER: usize = 3;
 const CONTAINER: usize = 4;
 /// Until a message has been handled, registering is set-up and no change.
 const HAS_SERVED: usize = 5;
+const TOKENS: usize = 6;
+const AUTHENTICATOR: usize = 7;
+const EVENTS: usize = 8;
 
 const fn fluent(name: &'static str, params: &'static [Param]) -> Signature {
     Signature::new(name, params, Type::STATIC)
@@ -45,6 +48,9 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::private("logger", options::LOGGER.or_null()),
         Property::private("container", options::CONTAINER.or_null()),
         Property::variable("hasServed", Type::BOOL, Initial::Bool(false)),
+        Property::private("tokens", Type::ARRAY),
+        Property::private("authenticator", Type::class("Closure").or_null()),
+        Property::private("events", options::EVENTS.or_null()),
     ])
     .methods(&[
         method!(Signature::constructor(options::PARAMS), construct),
@@ -84,6 +90,10 @@ pub static CLASS: Class = Class::sealed(NAME)
         )),
         method!(fluent("removePrompt", &[definition::NAME]), |frame| remove(frame, Kind::Prompt)),
         method!(fluent("addProvider", &object("provider", provider::NAME)), add_provider),
+        method!(fluent("middleware", &[Param::new("middleware", Type::CALLABLE)]), |frame| {
+            Server::of(frame.this())?.registry().add_middleware(to_closure(frame.arg(0))?);
+            Ok(frame.this().to_owned())
+        }),
         method!(fluent("method", custom_method::METHOD_PARAMS), define_method),
         method!(fluent("extension", custom_method::EXTENSION_PARAMS), |frame| define(
             frame,
@@ -96,11 +106,18 @@ pub static CLASS: Class = Class::sealed(NAME)
         method!(Signature::new("notifyResourceUpdated", &[resource::URI], Type::VOID), |frame| {
             notify(frame, Change::ResourceUpdated(frame.arg(0).text().unwrap_or_default()))
         }),
-        method!(Signature::new("run", &[], Type::VOID), serve::run),
+        method!(Signature::new("run", &[principal::PARAM], Type::VOID), serve::run),
         method!(Signature::new("listen", listen::PARAMS, Type::VOID), listen::listen),
-        method!(Signature::new("handleRaw", &[Param::new("json", Type::STRING)], Type::STRING), serve::handle_raw),
         method!(
-            Signature::new("handleHttp", &object("request", http_request::NAME), Type::class(http_response::NAME)),
+            Signature::new("handleRaw", &[Param::new("json", Type::STRING), principal::PARAM], Type::STRING),
+            serve::handle_raw
+        ),
+        method!(
+            Signature::new(
+                "handleHttp",
+                &[Param::new("request", Type::class(http_request::NAME)), principal::PARAM],
+                Type::class(http_response::NAME)
+            ),
             serve::handle_http
         ),
         method!(Signature::new("registry", &[], Type::class(registry::NAME)), |frame| Ok(
@@ -112,6 +129,7 @@ pub static CLASS: Class = Class::sealed(NAME)
 pub struct State {
     pub config: Config,
     pub hub: HubState,
+    pub audits: bool,
     pub discovered_info: marked::DiscoveredInfo,
 }
 
@@ -140,6 +158,22 @@ impl<'a> Server<'a> {
         Some(object.slot(STATE)).filter(|_| !object.slot(HAS_SERVED).is_true())?.change_native(change)
     }
 
+    pub fn logger(&self) -> &'a Zv {
+        self.object.slot(LOGGER)
+    }
+
+    pub fn tokens(&self) -> &'a Zv {
+        self.object.slot(TOKENS)
+    }
+
+    pub fn authenticator(&self) -> &'a Zv {
+        self.object.slot(AUTHENTICATOR)
+    }
+
+    pub fn events(&self) -> &'a Zv {
+        self.object.slot(EVENTS)
+    }
+
     pub fn container(&self) -> &'a Zv {
         self.object.slot(CONTAINER)
     }
@@ -155,7 +189,7 @@ impl<'a> Server<'a> {
 
     #[inline(always)]
     fn host(&self, captures_output: bool) -> PhpHost<'_> {
-        PhpHost { registry: self.registry(), logger: self.object.slot(LOGGER), captures_output }
+        PhpHost { registry: self.registry(), server: self, captures_output }
     }
 
     /// The host for handling messages.
@@ -192,7 +226,19 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     if server.slot(STATE).is_set() {
         return Err(throw("Error", "Cannot construct a Server twice"));
     }
-    let state = State { config: options::read(frame)?, hub: HubState::default(), discovered_info: Vec::new() };
+    let state = State {
+        config: options::read(frame)?,
+        hub: HubState::default(),
+        audits: option!(frame, "audit").is_true(),
+        discovered_info: Vec::new(),
+    };
+    // What can fail comes first, so that a server is never left half set up.
+    let tokens = tokens::index(&option!(frame, "tokens"))?;
+    let authenticator =
+        option!(frame, "authenticate").present().map(|callable| to_closure(callable.to_owned())).transpose()?;
+    server.init(TOKENS, tokens);
+    server.init(AUTHENTICATOR, authenticator.unwrap_or(Owned::NULL));
+    server.init(EVENTS, option!(frame, "events"));
     server.init(STATE, Owned::native(state));
     let registry = registry::CLASS.with([]);
     server.update(REGISTRY, |slot| std::mem::replace(slot, registry));
@@ -215,9 +261,7 @@ fn define(frame: &Frame<'_>, family: &Family, class: &Class) -> Result<Owned, Th
 fn defer(frame: &Frame<'_>, family: &Family) -> Result<Owned, Thrown> {
     let (server, fields) = (frame.this(), frame.passed());
     match server.slot(REGISTRY).as_object() {
-        Some(registry)
-            if !server.slot(HAS_SERVED).is_true() && field(fields, family.layout.handler).is_some_and(is_closure) =>
-        {
+        Some(registry) if !server.slot(HAS_SERVED).is_true() && family.needs_no_conversion(fields) => {
             family.check_unless_literal(fields)?;
             Registry(registry).defer(family, fields).map(|()| server.to_owned())
         }

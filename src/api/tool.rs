@@ -1,7 +1,8 @@
 //! `Tool` and `LazyTool`.
 
 use super::definition::{
-    self, ANNOTATIONS, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, OPTIONAL_HANDLER, TITLE, check_field,
+    self, ANNOTATIONS, AUTHORIZE, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, OPTIONAL_HANDLER, RATE_LIMIT,
+    SCOPES, TITLE, check_field,
 };
 use super::{call_context, checks, result, roxy};
 use crate::protocol::Kind;
@@ -9,13 +10,26 @@ use crate::zend::{Class, Param, Signature, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Tool");
 
-pub const fn params(handler: Param) -> [Param; 9] {
+pub const fn params(handler: Param) -> [Param; 12] {
     let (description, input, output) = (
         Param::new("description", Type::STRING),
         Param::new("inputSchema", Type::ARRAY),
         Param::optional("outputSchema", Type::ARRAY),
     );
-    [definition::NAME, description, input, handler, TITLE, output, ANNOTATIONS, ICONS, META]
+    [
+        definition::NAME,
+        description,
+        input,
+        handler,
+        TITLE,
+        output,
+        ANNOTATIONS,
+        ICONS,
+        META,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT,
+    ]
 }
 
 const PARAMS: &[Param] = &params(OPTIONAL_HANDLER);

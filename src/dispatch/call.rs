@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::{Exchange, Peer};
+use crate::access::Principal;
 use crate::json::Node;
 use crate::protocol::{Dialect, Encode, Fault, Level, Request, notification};
 
@@ -11,15 +12,11 @@ const TRACE_KEYS: [&str; 3] = ["traceparent", "tracestate", "baggage"];
 pub struct Call<'a> {
     pub request: &'a Request<'a>,
     pub exchange: &'a Exchange,
-    peer: &'a dyn Peer,
+    pub principal: Option<&'a Principal>,
+    pub(super) peer: &'a dyn Peer,
 }
 
-impl<'a> Call<'a> {
-    #[inline]
-    pub(super) fn new(request: &'a Request<'a>, exchange: &'a Exchange, peer: &'a dyn Peer) -> Self {
-        Self { request, exchange, peer }
-    }
-
+impl Call<'_> {
     /// `progress` and `total` must be finite.
     pub fn progress(&self, progress: f64, total: Option<f64>, message: Option<&[u8]>) {
         let last: &Cell<Option<f64>> = &self.exchange.progress;

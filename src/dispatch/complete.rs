@@ -25,6 +25,7 @@ impl<H: Host> Job<'_, H> {
             },
             _ => return Err(Error::invalid_params("\"ref.type\" must be \"ref/prompt\" or \"ref/resource\".").into()),
         };
+        self.admit(if text("ref", "type")? == "ref/prompt" { Kind::Prompt } else { Kind::Resource }, &definition)?;
         let empty = Document::empty_object();
         let others = self
             .request

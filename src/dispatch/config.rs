@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use super::Access;
 use crate::access::SealKey;
 use crate::protocol::{CacheHint, ServerInfo};
 use crate::schema::Repairs;
@@ -24,6 +25,9 @@ pub struct Limits {
 pub struct Config {
     pub info: ServerInfo,
     pub limits: Limits,
+    pub access: Access,
+    /// Whether the host wants to hear of each call.
+    pub records_calls: bool,
     pub secret: Option<Vec<u8>>,
     pub state_dir: StateDir,
     pub allowed_origins: Vec<String>,

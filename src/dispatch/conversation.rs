@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exchange::form_schema;
 use super::pipeline::Job;
-use super::{Call, Exchange, Failure, Host, Input, Outcome, Output, Product, Reach, Waiting};
+use super::{Exchange, Failure, Host, Input, Outcome, Output, Product, Reach, Waiting};
 use crate::access::Unsealable;
 use crate::json::{Document, Node, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
@@ -59,7 +59,8 @@ impl<H: Host> Job<'_, H> {
             return Ok(Outcome::NeedsStream);
         }
         while exchange.asked.is_empty() {
-            let output = self.host.invoke(definition, input, &Call::new(request, &exchange, self.peer))?;
+            self.note_start();
+            let output = self.host.invoke(definition, input, &self.call(&exchange))?;
             match output.view()? {
                 Product::Content(content) => return shape(self, content).map(Outcome::Reply),
                 Product::Questions { questions, context } => {
@@ -163,6 +164,7 @@ impl<H: Host> Job<'_, H> {
             self.check_can_wait(attempts)?;
         }
         exchange.asked.iter().try_for_each(|ask| ask.check_client(request))?;
+        self.trail.as_ref().map(|trail| trail.asks_for_input.set(()));
         if dialect.is_handshake() {
             return Ok(Outcome::Waiting(Waiting::new(
                 request.address.id.map(Node::to_json).unwrap_or_default(),
@@ -211,7 +213,13 @@ impl<H: Host> Job<'_, H> {
     /// What a seal is tied to.
     fn binding(&self) -> Vec<u8> {
         let mut binding = Writer::default();
-        binding.strings([&self.config.info.name, self.request.method_name, self.request.target.unwrap_or_default()]);
+        let caller = self.principal.map_or("", |principal| &principal.id);
+        binding.strings([
+            &self.config.info.name,
+            caller,
+            self.request.method_name,
+            self.request.target.unwrap_or_default(),
+        ]);
         binding.into_bytes()
     }
 

@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use super::Call;
+use super::{Call, Record, Rule};
+use crate::access::Principal;
 use crate::catalog::Contract;
 use crate::json::Node;
-use crate::protocol::{Content, Encode, Error, Fault, Kind, Level, Metadata, Question};
+use crate::protocol::{Content, Encode, Error, Fault, Headers, Kind, Level, Metadata, Question, Request};
 
 pub enum Failure {
     /// The client is told this.
@@ -35,6 +36,9 @@ impl From<std::io::Error> for Failure {
 
 pub trait Definition {
     fn metadata(&self) -> Metadata<'_>;
+
+    /// None if anyone may use it at any rate.
+    fn rule(&self) -> Option<Rule<'_>>;
 
     /// Whatever the host has left to check before the definition is listed or called.
     fn check(&self) -> Result<(), Box<Fault>> {
@@ -124,6 +128,19 @@ pub trait Host {
         limit: usize,
         call: &Call<'_>,
     ) -> Result<Candidates, Failure>;
+
+    /// Asks the callback of a definition's [`Rule`].
+    fn authorize(&self, definition: &Self::Definition, call: &Call<'_>) -> Result<bool, Failure>;
+
+    /// The caller that a static token stands for.
+    fn principal_for_token(&self, token: &[u8]) -> Option<Principal>;
+
+    /// Asks the application who sent a request, if it has a way to tell.
+    fn authenticate(&self, token: Option<&[u8]>, headers: &Headers<'_>) -> Result<Option<Principal>, Failure>;
+
+    fn call_started(&self, request: &Request<'_>, principal: Option<&Principal>);
+
+    fn call_finished(&self, record: &Record<'_>);
 
     fn log(&self, entry: LogEntry<'_>);
 

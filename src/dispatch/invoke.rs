@@ -6,7 +6,10 @@ use crate::catalog::{Contract, Template};
 use crate::json::{DEEPEST, Document, Node, Value, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
 use crate::protocol::{Content, Encode, Error, ErrorKind, Fault, Kind, Level, Metadata, Method, excerpt};
-use crate::schema::{Repairs, quote, report};
+use crate::schema::{Repairs, report};
+
+/// A definition and, for a template, its variables as JSON.
+type Resolved<D> = (D, Option<String>);
 
 impl<H: Host> Job<'_, H> {
     /// Looks among what is registered, then asks each provider.
@@ -37,6 +40,14 @@ impl<H: Host> Job<'_, H> {
         let request = self.request;
         let name = request.required_target()?;
         let tool = self.require(Kind::Tool, name)?;
+        if let Some(arguments) = request.arguments.filter(|_| self.trail.is_some()) {
+            // Before the call can be refused, so that the record shows what was tried.
+            self.host
+                .contract(&tool)
+                .map(|contract| self.note_arguments(arguments, Some(&contract.input)))
+                .unwrap_or(());
+        }
+        self.admit(Kind::Tool, &tool)?;
         let contract = self.host.contract(&tool)?;
 
         let empty;
@@ -107,12 +118,8 @@ impl<H: Host> Job<'_, H> {
     #[inline(never)]
     pub(super) fn read_resource(&mut self) -> Result<Outcome, Failure> {
         let uri = self.request.required_target()?;
-        let (resource, variables) = match self.look_up(Kind::Resource, uri)? {
-            Some(resource) => (resource, None),
-            None => self
-                .match_template(uri)
-                .ok_or_else(|| Error::resource_not_found(format!("Resource not found: {}", excerpt(uri)), uri))?,
-        };
+        let (resource, variables) = self.resolve(uri)?.ok_or_else(|| Error::unknown_resource(uri))?;
+        self.admit(Kind::Resource, &resource)?;
         let variables = variables.as_ref().map(Document::reread);
         self.converse(
             &resource,
@@ -123,14 +130,21 @@ impl<H: Host> Job<'_, H> {
                 content.write_resource_result(&mut result.out, job.request.address.dialect, uri, metadata.mime_type)?;
                 // What depends on a user's answers must not be cached.
                 let was_asked = job.request.sealed_state.or(job.request.responses).is_some();
-                result.cache_hint(metadata.cache.filter(|_| !was_asked).unwrap_or_default());
+                result.cache_hint(
+                    metadata.cache.filter(|_| !was_asked).unwrap_or_default().private_if(job.principal.is_some()),
+                );
                 Ok(result.finish_with(&job.config.info, content.meta)?)
             },
         )
     }
 
+    /// The resource at `uri`, or else the template that matches it, with its variables.
+    pub(super) fn resolve(&self, uri: &str) -> Result<Option<Resolved<H::Definition>>, Failure> {
+        Ok(self.look_up(Kind::Resource, uri)?.map(|resource| (resource, None)).or_else(|| self.match_template(uri)))
+    }
+
     /// The first template that matches, and the variables as JSON.
-    fn match_template(&self, uri: &str) -> Option<(H::Definition, Option<String>)> {
+    fn match_template(&self, uri: &str) -> Option<Resolved<H::Definition>> {
         self.host.registered(Kind::Template, |template| Template::could_match(template, uri)).into_iter().find_map(
             |template| {
                 let variables = Template(str::from_utf8(template.metadata().key()).ok()?).read(uri)?;
@@ -142,6 +156,8 @@ impl<H: Host> Job<'_, H> {
     #[inline(never)]
     pub(super) fn get_prompt(&mut self) -> Result<Outcome, Failure> {
         let prompt = self.require(Kind::Prompt, self.request.required_target()?)?;
+        self.request.arguments.into_iter().for_each(|arguments| self.note_arguments(arguments, None));
+        self.admit(Kind::Prompt, &prompt)?;
         let metadata = prompt.metadata();
         let arguments = prompt_arguments(self.request.arguments, &metadata, self.config.repairs)?;
         self.converse(
@@ -158,6 +174,7 @@ impl<H: Host> Job<'_, H> {
     #[inline(never)]
     pub(super) fn run_custom(&mut self, method: &H::Definition) -> Result<Outcome, Failure> {
         let request = self.request;
+        self.admit(Kind::Method, method)?;
         if let Some(extension) = method.metadata().extension.map(String::from_utf8_lossy)
             && request.capabilities().and_then(|all| all.get("extensions")?.get(&extension)).is_none()
         {
@@ -176,8 +193,10 @@ impl<H: Host> Job<'_, H> {
         let params =
             Writer::build(|out| _ = params.fold(out.raw("{"), |out, (key, value)| out.name(key).node(value)).raw("}"));
         let params = Document::reread(&params);
-        let repaired =
-            self.host.contract(method)?.input.admit(params.root(), self.config.repairs, self.config.limits.depth);
+        let contract = self.host.contract(method)?;
+        // The schema of an override says nothing of the secrets of the tools behind it.
+        self.note_arguments(params.root(), Some(&*contract.input).filter(|_| request.method == Method::Other));
+        let repaired = contract.input.admit(params.root(), self.config.repairs, self.config.limits.depth);
         let repaired = repaired
             .map_err(|faults| Error::invalid_params(format!("Invalid params for {}:{faults}", request.method_name)))?;
         let arguments = repaired.as_ref().map_or(params.root(), Document::root);
@@ -221,7 +240,7 @@ impl<H: Host> Job<'_, H> {
 }
 
 fn not_an_object(arguments: Node<'_>) -> Failure {
-    Error::invalid_params(format!("\"arguments\" must be an object, but is {}.", quote(arguments))).into()
+    Error::invalid_params(format!("\"arguments\" must be an object, but is of type {}.", arguments.type_name())).into()
 }
 
 /// A prompt's arguments as a JSON object of strings.
@@ -237,7 +256,7 @@ fn prompt_arguments(sent: Option<Node<'_>>, prompt: &Metadata<'_>, repairs: Repa
             Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Huge(_) if repairs != Repairs::None => {
                 _ = out.name(key).str(&value.to_json())
             }
-            _ => faults.push(format!("{}: expected string, got {}", excerpt(key), quote(value))),
+            _ => faults.push(format!("{}: expected string, got {}", excerpt(key), value.type_name())),
         }
     }
     for name in prompt

@@ -25,8 +25,15 @@ impl<H: Host> Job<'_, H> {
         let mut result = OpenResult::complete(self.request.address);
         let next = self.write_page(&mut result.out, kind, start, self.config.page_size)?;
         result.out.optional("nextCursor", next.map(Cursor::encode));
-        result.cache_hint(self.config.cache);
+        result.cache_hint(self.config.cache.private_if(self.config.cache.public && self.may_differ(kind)));
         Ok(result.finish(&self.config.info))
+    }
+
+    /// Whether another caller could get another list, on this page or any other.
+    fn may_differ(&self, kind: Kind) -> bool {
+        self.principal.is_some()
+            || self.has_hidden.get()
+            || self.host.registered(kind, |_| true).iter().any(|definition| definition.rule().is_some())
     }
 
     /// The envelope's discovery, which has no pages.
@@ -62,7 +69,9 @@ impl<H: Host> Job<'_, H> {
                 let metadata = definition.metadata();
                 // The first source of a name is the one that calls reach.
                 let mut is_first = |key: String| self.host.find(kind, &key).is_none() && provided.insert(key);
-                if at.source == 0 || is_first(String::from_utf8_lossy(metadata.key()).into_owned()) {
+                if (at.source == 0 || is_first(String::from_utf8_lossy(metadata.key()).into_owned()))
+                    && self.may_see(definition)
+                {
                     self.write_entry(out, kind, definition, &metadata);
                 }
             }
@@ -78,6 +87,14 @@ impl<H: Host> Job<'_, H> {
         }
         let (wanted, mut places) = (from.offset..limit.map_or(usize::MAX, |limit| from.offset + limit), 0..);
         Ok(self.host.registered(kind, |_| places.next().is_some_and(|place| wanted.contains(&place))))
+    }
+
+    #[inline]
+    fn may_see(&self, definition: &H::Definition) -> bool {
+        // A rule that fails hides its own definition, and spoils no other.
+        let may_see = matches!(self.refusal_for(definition).map_err(|failure| self.tell(failure)), Ok(None));
+        self.has_hidden.set(self.has_hidden.get() || !may_see);
+        may_see
     }
 
     /// An entry that cannot be written is left out, so that it spoils no other.

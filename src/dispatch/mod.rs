@@ -3,6 +3,7 @@
 //! It reaches the application through [`Host`] and the client through [`Peer`], and so knows neither
 //! PHP nor sockets.
 
+mod admit;
 mod call;
 mod complete;
 mod config;
@@ -13,12 +14,15 @@ mod invoke;
 mod list;
 mod peer;
 mod pipeline;
+mod record;
 mod waiting;
 
+pub use admit::{Access, Rule};
 pub use call::Call;
 pub use config::{Config, Limits};
 pub use exchange::Exchange;
 pub use host::{Candidates, Definition, Failure, Host, Input, LogEntry, Output, Product};
 pub use peer::{Peer, Reach, Signal, Unreachable};
 pub use pipeline::{Incoming, Outcome, Pipeline};
+pub use record::{Record, Verdict};
 pub use waiting::Waiting;

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::Record;
 use crate::protocol::{Level, Session};
 
 /// How much besides the reply can get to the client.
@@ -46,6 +47,13 @@ pub trait Peer {
 
     /// The level that a handshake client has set.
     fn log_level(&self) -> Level;
+
+    /// Whether [`Peer::measure`] does anything.
+    fn measures(&self) -> bool {
+        false
+    }
+
+    fn measure(&self, _: &Record<'_>) {}
 }
 
 /// The peer of a transport that carries one message and its reply.

@@ -1,8 +1,11 @@
 //! From a message to what must be done about it.
 
 use std::any::Any;
+use std::cell::Cell;
 
+use super::record::Trail;
 use super::{Call, Config, Exchange, Failure, Host, LogEntry, Peer, Signal, Waiting};
+use crate::access::Principal;
 use crate::json::{Document, Elements, Node, ParseError, Writer};
 use crate::protocol::reply::{self, OpenResult, Reply};
 use crate::protocol::{
@@ -16,6 +19,10 @@ pub struct Incoming<'a> {
     pub headers: Option<&'a Headers<'a>>,
     pub session: Option<&'a Session>,
     pub peer: &'a dyn Peer,
+    /// Who sent it, or why its credentials were refused.
+    pub caller: Result<Option<&'a Principal>, &'a Error>,
+    /// Whether an earlier pass over this message has counted it against the rate limits.
+    pub is_counted: bool,
 }
 
 pub enum Outcome {
@@ -43,7 +50,12 @@ pub(super) struct Job<'a, H> {
     pub request: &'a Request<'a>,
     pub peer: &'a dyn Peer,
     pub waiting: Option<Box<Waiting>>,
+    pub principal: Option<&'a Principal>,
     pub is_batched: bool,
+    pub is_counted: bool,
+    /// Whether a list has left something out.
+    pub has_hidden: Cell<bool>,
+    pub trail: Option<Box<Trail>>,
 }
 
 impl<H: Host> Pipeline<'_, H> {
@@ -54,13 +66,15 @@ impl<H: Host> Pipeline<'_, H> {
 
     fn parse_and_handle(&self, incoming: Incoming<'_>, waiting: Option<Box<Waiting>>) -> Outcome {
         let (body, limits) = (without_byte_order_mark(incoming.body), &self.config.limits);
-        let refuse = |error: Error| Outcome::Reply(Salvage::of(body).reply(&error));
+        // A stranger learns nothing but that they are one.
+        let refuse =
+            |error: Error| Outcome::Reply(Salvage::of(body).reply(&self.caller(incoming).err().unwrap_or(error)));
         if incoming.body.len() > limits.message_bytes {
             return refuse(Error::too_large(limits.message_bytes));
         }
         match &Document::parse(body, limits.depth) {
             Ok(document) => match document.root().elements() {
-                Some(batch) => self.handle_batch(batch, incoming),
+                Some(batch) => self.caller(incoming).map_or_else(refuse, |_| self.handle_batch(batch, incoming)),
                 None => self.handle_one(document.root(), incoming, waiting, false),
             },
             Err(ParseError::TooDeep) => refuse(Error::invalid_request(format!(
@@ -71,6 +85,15 @@ impl<H: Host> Pipeline<'_, H> {
                 refuse(Error::new(ErrorKind::Parse, "Parse error: the message is empty."))
             }
             Err(reason) => refuse(Error::new(ErrorKind::Parse, format!("Parse error: {reason}."))),
+        }
+    }
+
+    /// Who sent the message, if the server will talk to them.
+    #[inline(always)]
+    fn caller<'a>(&self, incoming: Incoming<'a>) -> Result<Option<&'a Principal>, Error> {
+        match incoming.caller {
+            Ok(None) if self.config.access.requires_principal => Err(Error::unauthenticated(None)),
+            caller => caller.map_err(Error::clone),
         }
     }
 
@@ -100,7 +123,7 @@ impl<H: Host> Pipeline<'_, H> {
                 return if replies.as_bytes() == b"[]" {
                     Outcome::Accepted
                 } else {
-                    Outcome::Reply(Reply { json: replies.into_bytes(), status: 200 })
+                    Outcome::Reply(Reply { json: replies.into_bytes(), status: 200, advice: None })
                 };
             }
         };
@@ -115,9 +138,11 @@ impl<H: Host> Pipeline<'_, H> {
         is_batched: bool,
     ) -> Outcome {
         let mut request = Request::blank(incoming.headers);
-        match request.read(message, incoming.session) {
-            Ok(Message::Request) => {}
-            Ok(Message::Response(id)) => {
+        let (read, caller) = (request.read(message, incoming.session), self.caller(incoming));
+        match (read, &caller) {
+            (Ok(Message::Request), _) => {}
+            (_, Err(stranger)) => return Outcome::Reply(reply::error(request.address, stranger)),
+            (Ok(Message::Response(id)), _) => {
                 if let Some(Err(error)) =
                     id.map(|id| incoming.peer.signal(Signal::Answered { id, message: &message.to_json() }))
                 {
@@ -125,7 +150,7 @@ impl<H: Host> Pipeline<'_, H> {
                 }
                 return Outcome::Accepted;
             }
-            Err(error) => return Outcome::Reply(reply::error(request.address, &error)),
+            (Err(error), _) => return Outcome::Reply(reply::error(request.address, &error)),
         }
         let request = &request;
         let mut job = Job {
@@ -134,19 +159,29 @@ impl<H: Host> Pipeline<'_, H> {
             config: self.config,
             request,
             peer: incoming.peer,
+            principal: incoming.caller.ok().flatten(),
+            is_counted: incoming.is_counted || waiting.is_some(),
             waiting,
             is_batched,
+            has_hidden: Cell::new(false),
+            trail: if self.config.records_calls || incoming.peer.measures() {
+                Trail::begin(request, self.host)
+            } else {
+                None
+            },
         };
-        let outcome = job.run().unwrap_or_else(|failure| {
-            let error = match failure {
-                Failure::Told(error) => error,
-                Failure::Hidden(fault) => {
-                    self.conceal(&format!("{} {}", request.method_name, request.target.unwrap_or_default()), *fault)
-                }
-            };
-            Outcome::Reply(reply::failure(request, &self.config.info, error))
-        });
-        if request.address.is_notification() { Outcome::Accepted } else { outcome }
+        let outcome = caller.and_then(|_| job.run().map_err(|failure| job.tell(failure)));
+        if let Some(trail) = &job.trail {
+            job.record(trail, &outcome);
+        }
+        match outcome {
+            Ok(outcome) if !request.address.is_notification() => outcome,
+            // A client must learn that it has to authenticate, whatever it sent.
+            Err(error) if !request.address.is_notification() || error.advice.is_some() => {
+                Outcome::Reply(reply::failure(request, &self.config.info, error))
+            }
+            _ => Outcome::Accepted,
+        }
     }
 
     /// Logs a fault, and gives the error that the client may see of it.
@@ -193,10 +228,14 @@ impl<H: Host> Job<'_, H> {
             Method::ReadResource => return self.read_resource(),
             Method::GetPrompt => return self.get_prompt(),
             Method::AbandonCall => {
-                return self.require(Kind::Tool, request.required_target()?).and_then(|_| self.abandon());
+                let tool = self.require(Kind::Tool, request.required_target()?)?;
+                return self.refusal_for(&tool)?.map_or_else(|| self.abandon(), |refusal| Err(refusal.into()));
             }
             Method::Listen if self.peer.relays_changes() => {
-                return Ok(Outcome::Listening(Subscription::read(request, &self.capabilities()?)?));
+                let subscription = Subscription::read(request, &self.capabilities()?)?;
+                return subscription
+                    .restrict(|uri| self.refusal_to_watch(uri).map(|refusal| refusal.is_none()))
+                    .map(Outcome::Listening);
             }
             Method::List(kind) => self.list(kind)?,
             Method::DiscoverAll => self.list_all()?,
@@ -206,10 +245,11 @@ impl<H: Host> Job<'_, H> {
             Method::Ping => self.acknowledge(None)?,
             Method::SetLevel => self.acknowledge(Some(Signal::LogLevel(request.level_param()?)))?,
             Method::Subscribe | Method::Unsubscribe if self.peer.relays_changes() => {
-                self.acknowledge(Some(Signal::Subscription {
-                    uri: request.text_param("uri")?,
-                    is_wanted: request.method == Method::Subscribe,
-                }))?
+                let (uri, is_wanted) = (request.text_param("uri")?, request.method == Method::Subscribe);
+                if let Some(refusal) = is_wanted.then(|| self.refusal_to_watch(uri)).transpose()?.flatten() {
+                    return Err(refusal.into());
+                }
+                self.acknowledge(Some(Signal::Subscription { uri, is_wanted }))?
             }
             Method::Listen | Method::Subscribe | Method::Unsubscribe => {
                 let message = format!(
@@ -248,8 +288,8 @@ impl<H: Host> Job<'_, H> {
     }
 
     fn note_cancellation(&self) -> Result<Outcome, Failure> {
-        if let Some(id) = self.request.param("requestId").filter(|_| self.request.method == Method::Cancel) {
-            self.peer.signal(Signal::Cancelled(&id.to_json()))?;
+        if let Some(id) = self.request.cancelled_id() {
+            self.peer.signal(Signal::Cancelled(&id))?;
         }
         Ok(Outcome::Accepted)
     }
@@ -275,12 +315,17 @@ impl<H: Host> Job<'_, H> {
     fn introduce(&self, revision: Revision) -> Result<Reply, Failure> {
         let mut result = OpenResult::complete(self.request.address);
         self.config.info.write_introduction(&mut result.out, revision, &self.capabilities()?);
-        result.cache_hint(self.config.cache);
+        result.cache_hint(self.config.cache.private_if(self.principal.is_some()));
         Ok(result.finish(&self.config.info))
     }
 
     /// For application code that runs outside any exchange, such as a provider.
     pub(super) fn with_call<T>(&self, run: impl FnOnce(&Call<'_>) -> T) -> T {
-        run(&Call::new(self.request, &Exchange::default(), self.peer))
+        run(&self.call(&Exchange::default()))
+    }
+
+    #[inline(always)]
+    pub(super) fn call<'c>(&'c self, exchange: &'c Exchange) -> Call<'c> {
+        Call { request: self.request, exchange, principal: self.principal, peer: self.peer }
     }
 }

@@ -45,6 +45,13 @@ pub struct CacheHint {
     pub public: bool,
 }
 
+impl CacheHint {
+    /// For a reply that may differ from caller to caller.
+    pub fn private_if(self, is_personal: bool) -> Self {
+        Self { public: self.public && !is_personal, ..self }
+    }
+}
+
 pub struct Argument<'a> {
     pub name: &'a [u8],
     pub title: Option<&'a [u8]>,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use super::Dialect;
+use super::{Dialect, Revision};
 use crate::json::Writer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,13 +22,26 @@ pub enum ErrorKind {
     UnsupportedVersion,
     /// A limit on concurrent work has been reached.
     Busy,
+    Unauthenticated,
+    Forbidden,
+    RateLimited,
     Internal,
     /// The call itself failed, with an HTTP-like code. A tool reports this as an `isError` result.
     Refused(i64),
 }
 
-#[derive(Debug)]
+/// What a client can do about an error. HTTP says it in a header.
+#[derive(Clone, Debug)]
+pub enum Advice {
+    /// With what is wrong with the token, if one was sent.
+    Authenticate(Option<&'static str>),
+    Scopes(Vec<String>),
+    RetryAfter(u64),
+}
+
+#[derive(Clone, Debug)]
 pub struct Error {
+    pub advice: Option<Box<Advice>>,
     pub kind: ErrorKind,
     pub message: Box<str>,
     /// JSON.
@@ -38,7 +51,7 @@ pub struct Error {
 impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
-        Self { kind, message: message.into(), data: None }
+        Self { kind, message: message.into(), data: None, advice: None }
     }
 
     pub fn invalid_request(message: impl Into<Box<str>>) -> Self {
@@ -88,6 +101,25 @@ impl Error {
         Self::new(ErrorKind::ResourceNotFound, message).with_data(|out| out.key("uri").str(uri))
     }
 
+    pub fn unknown_resource(uri: &str) -> Self {
+        Self::resource_not_found(format!("Resource not found: {}", excerpt(uri)), uri)
+    }
+
+    pub fn unauthenticated(reason: Option<&'static str>) -> Self {
+        let message = format!("Unauthorized: {}.", reason.unwrap_or("authentication is required"));
+        Self::new(ErrorKind::Unauthenticated, message).advising(Advice::Authenticate(reason))
+    }
+
+    /// `scopes` are all that are needed, those held included.
+    pub fn lacks_scopes(scopes: Vec<String>) -> Self {
+        Self::new(ErrorKind::Forbidden, format!("Forbidden: this needs the scopes {}.", scopes.join(", ")))
+            .advising(Advice::Scopes(scopes))
+    }
+
+    pub fn advising(self, advice: Advice) -> Self {
+        Self { advice: Some(Box::new(advice)), ..self }
+    }
+
     /// Attaches a `data` object with the members that `write` adds.
     pub fn with_data(self, write: impl FnOnce(&mut Writer) -> &mut Writer) -> Self {
         let data = Writer::build(|out| {
@@ -103,7 +135,9 @@ impl Error {
                 UnknownName | ResourceNotFound => 404,
                 TooLarge => 413,
                 Internal => 500,
-                Busy => 503,
+                Busy | Unauthenticated | Forbidden | RateLimited => {
+                    self.http_status(Dialect::Mcp(Revision::NEWEST)).into()
+                }
                 // The proxy reads the code as 32 bits, and drops a reply that it cannot read.
                 Refused(code) => i32::try_from(code).map_or(400, i64::from),
                 _ => 400,
@@ -119,6 +153,7 @@ impl Error {
             HeaderMismatch => -32020,
             MissingCapability => -32021,
             UnsupportedVersion => -32022,
+            Unauthenticated | Forbidden | RateLimited => self.http_status(dialect).into(),
             Refused(code) => code,
         }
     }
@@ -131,6 +166,9 @@ impl Error {
             Parse | InvalidRequest | InvalidMeta | HeaderMismatch | UnsupportedVersion => 400,
             TooLarge => 413,
             Busy => 503,
+            Unauthenticated => 401,
+            Forbidden => 403,
+            RateLimited => 429,
             // To a handshake client, 404 would mean that its session has ended.
             MethodNotFound if dialect.is_stateless() => 404,
             MissingCapability if dialect.is_stateless() => 400,

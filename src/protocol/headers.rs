@@ -1,6 +1,7 @@
 //! HTTP request headers, and the rule that those which mirror the body must agree with it.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
 
 use super::{Dialect, Error, ErrorKind, Method, Request, excerpt};
 use crate::json::{Node, Value};
@@ -64,6 +65,14 @@ impl<'a> Headers<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a host name, as a URL spells it, can only mean this machine.
+pub fn is_loopback_host(host: &str) -> bool {
+    let host = host.to_ascii_lowercase();
+    host == "localhost"
+        || host.ends_with(".localhost")
+        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn check(

@@ -1,7 +1,7 @@
 //! The frame around every result and error.
 
 use super::{
-    Address, CacheHint, Dialect, Encode, Error, ErrorKind, Expect, Fault, Feature, Method, Request, ServerInfo,
+    Address, Advice, CacheHint, Dialect, Encode, Error, ErrorKind, Expect, Fault, Feature, Method, Request, ServerInfo,
 };
 use crate::json::Writer;
 
@@ -9,6 +9,7 @@ pub struct Reply {
     pub json: Vec<u8>,
     /// The status that it gets over HTTP.
     pub status: u16,
+    pub advice: Option<Box<Advice>>,
 }
 
 /// A result being written: its object is open for members.
@@ -84,7 +85,7 @@ impl OpenResult {
     #[inline(always)]
     pub fn close(mut self) -> Reply {
         self.out.raw(self.dialect.spell("}}", "}"));
-        Reply { json: self.out.into_bytes(), status: 200 }
+        Reply { json: self.out.into_bytes(), status: 200, advice: None }
     }
 }
 
@@ -96,7 +97,7 @@ pub fn error(address: Address<'_>, error: &Error) -> Reply {
         out.key("data").raw(data);
     }
     out.raw("}}");
-    Reply { json: out.into_bytes(), status: error.http_status(address.dialect) }
+    Reply { json: out.into_bytes(), status: error.http_status(address.dialect), advice: error.advice.clone() }
 }
 
 /// Reports a failure in the way that the request's method wants.

@@ -336,6 +336,13 @@ impl<'a> Request<'a> {
         self.target.map_or_else(|| self.text_param(self.method.target_key().unwrap_or("name")), Ok)
     }
 
+    /// The id, as JSON, of the request that this notification cancels.
+    pub fn cancelled_id(&self) -> Option<String> {
+        (self.method == Method::Cancel && self.address.is_notification())
+            .then(|| self.param("requestId"))?
+            .map(Node::to_json)
+    }
+
     /// The `level` of `logging/setLevel`.
     pub fn level_param(&self) -> Result<Level, Error> {
         self.text_param("level").and_then(parse_level)

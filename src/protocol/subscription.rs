@@ -84,6 +84,19 @@ impl Subscription {
         Ok(Self { id: request.address.id.map(Node::to_json).unwrap_or_default(), changes })
     }
 
+    /// Keeps only the resources that pass `may_watch`.
+    pub fn restrict<E>(mut self, mut may_watch: impl FnMut(&str) -> Result<bool, E>) -> Result<Self, E> {
+        for change in std::mem::take(&mut self.changes) {
+            if let Change::ResourceUpdated(uri) = &change
+                && !may_watch(uri)?
+            {
+                continue;
+            }
+            self.changes.push(change);
+        }
+        Ok(self)
+    }
+
     pub fn acknowledgement(&self) -> String {
         notification::build("notifications/subscriptions/acknowledged", |out| {
             write_tag(out, &self.id);

@@ -177,6 +177,7 @@ pub enum Origin {
     #[default]
     Client,
     Context,
+    Principal,
     /// The container, under this id.
     Service(String),
     /// The URI that is being read, or the text that is being completed.

@@ -33,6 +33,9 @@ impl fmt::Display for Path<'_> {
     }
 }
 
+/// How messages show a value.
+pub type Quoter = fn(Node<'_>) -> String;
+
 /// A value in a few words, however large it is.
 pub fn quote(node: Node<'_>) -> String {
     match node.value() {
@@ -58,7 +61,7 @@ pub fn report(faults: impl IntoIterator<Item = String>) -> String {
     text
 }
 
-pub fn faults(validator: &Validator<Parsed>, value: Node<'_>) -> String {
+pub fn faults(validator: &Validator<Parsed>, quote: Quoter, value: Node<'_>) -> String {
     let budget = &value.document().fault_budget;
     budget.set(FAULT_BUDGET);
     let errors: Vec<_> = validator.iter_errors(value).collect();
@@ -66,7 +69,7 @@ pub fn faults(validator: &Validator<Parsed>, value: Node<'_>) -> String {
 
     let mut faults = Vec::new();
     for error in errors.iter().take(MOST_FAULTS + 1) {
-        describe(error, value, &mut faults);
+        describe(error, value, quote, &mut faults);
     }
     if faults.is_empty() {
         faults.push(format!("{}: does not match the schema", Path::Root));
@@ -74,7 +77,7 @@ pub fn faults(validator: &Validator<Parsed>, value: Node<'_>) -> String {
     report(faults)
 }
 
-fn describe(error: &ValidationError<'_>, root: Node<'_>, faults: &mut Vec<String>) {
+fn describe(error: &ValidationError<'_>, root: Node<'_>, quote: Quoter, faults: &mut Vec<String>) {
     let segments = error.instance_path().as_str().split('/').skip(1);
     at_pointer(root, &Path::Root, segments, &mut |node, path| match error.kind() {
         Kind::Required { property } => faults
@@ -104,7 +107,7 @@ fn describe(error: &ValidationError<'_>, root: Node<'_>, faults: &mut Vec<String
                             "{path}: matches none of the allowed alternatives; the closest one fails as follows"
                         ));
                     }
-                    closest.iter().take(MOST_FAULTS).for_each(|inner| describe(inner, root, faults));
+                    closest.iter().take(MOST_FAULTS).for_each(|inner| describe(inner, root, quote, faults));
                 }
                 None => {
                     let types: Vec<_> = context.iter().filter_map(|branch| wanted_type(branch)).collect();

@@ -3,6 +3,7 @@
 mod explain;
 mod instance;
 mod mirrored;
+mod redact;
 mod repair;
 mod shape;
 
@@ -11,10 +12,11 @@ use std::sync::{Arc, OnceLock};
 use jsonschema::{Draft, PatternOptions, Validator};
 
 use crate::cache::Cache;
-use crate::json::{Document, Node};
+use crate::json::{Document, Node, Writer};
 use crate::protocol::MirroredParam;
 pub use explain::{Path, quote, report};
 use instance::Parsed;
+pub use redact::REDACTED;
 pub use repair::Repairs;
 use shape::Shapes;
 
@@ -28,6 +30,7 @@ pub struct Schema {
     source: serde_json::Value,
     /// Built at the first value that needs repair.
     shapes: OnceLock<Shapes>,
+    has_secrets: bool,
     pub mirrored: Vec<MirroredParam>,
 }
 
@@ -52,11 +55,29 @@ impl Schema {
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
             .build(&source)
             .map_err(|error| format!("at \"{}\": {error}", error.instance_path()))?;
-        Ok(Schema { validator, mirrored: mirrored::find(&source, draft)?, source, shapes: OnceLock::new() })
+        Ok(Schema {
+            validator,
+            has_secrets: redact::mentions_secret(&source),
+            mirrored: mirrored::find(&source, draft)?,
+            source,
+            shapes: OnceLock::new(),
+        })
     }
 
     fn shapes(&self) -> &Shapes {
         self.shapes.get_or_init(|| Shapes::of(&self.source, self.validator.draft()))
+    }
+
+    /// `value` as JSON, without the values that are `writeOnly`.
+    pub fn redact(&self, value: Node<'_>) -> String {
+        Writer::build(|out| {
+            _ = if self.has_secrets { redact::write(out, value, self.shapes().root()) } else { out.node(value) }
+        })
+    }
+
+    /// A fault can be anywhere in or near a secret, so a schema that has one quotes no value at all.
+    fn quoter(&self) -> explain::Quoter {
+        if self.has_secrets { |node| format!("a value of type {}", node.type_name()) } else { quote }
     }
 
     pub fn accepts(&self, value: Node<'_>) -> bool {
@@ -81,13 +102,13 @@ impl Schema {
     fn admit_repaired(&self, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Result<Document<'static>, String> {
         let json = repair::apply(self.shapes(), value, repairs, max_depth);
         let Some(repaired) = json.and_then(|json| Document::parse_owned(json, usize::MAX).ok()) else {
-            return Err(explain::faults(&self.validator, value));
+            return Err(explain::faults(&self.validator, self.quoter(), value));
         };
         if repairs != Repairs::Output {
             self.settle_numbers(repaired.root())?;
         }
         if !self.validator.is_valid(repaired.root()) {
-            return Err(explain::faults(&self.validator, repaired.root()));
+            return Err(explain::faults(&self.validator, self.quoter(), repaired.root()));
         }
         Ok(repaired)
     }
@@ -97,7 +118,7 @@ impl Schema {
     fn settle_numbers(&self, value: Node<'_>) -> Result<(), String> {
         let document = value.document();
         if document.has_whole_floats() || document.has_huge_numbers() {
-            return repair::settle_numbers(self.shapes(), value);
+            return repair::settle_numbers(self.shapes(), value, self.quoter());
         }
         Ok(())
     }

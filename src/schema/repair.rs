@@ -1,6 +1,6 @@
 //! Changes to a value that lose nothing, for values that fail validation as they stand.
 
-use super::explain::{Path, quote, report};
+use super::explain::{Path, Quoter, report};
 use super::shape::{Shape, Shapes, Types};
 use crate::json::{Document, Node, Value, Writer};
 
@@ -105,11 +105,11 @@ fn unquoted(text: &str, wanted: Types, max_depth: usize) -> Option<Document<'_>>
 /// From here on, floats skip integers, so the one that was sent may have been rounded.
 const LARGEST_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;
 
-pub fn settle_numbers(shapes: &Shapes, value: Node<'_>) -> Result<(), String> {
-    settle(value, shapes.root(), &Path::Root)
+pub fn settle_numbers(shapes: &Shapes, value: Node<'_>, quote: Quoter) -> Result<(), String> {
+    settle(value, shapes.root(), &Path::Root, quote)
 }
 
-fn settle(node: Node<'_>, shape: Shape<'_>, path: &Path<'_>) -> Result<(), String> {
+fn settle(node: Node<'_>, shape: Shape<'_>, path: &Path<'_>, quote: Quoter) -> Result<(), String> {
     let wants_integer = || shape.types().allow(Types::INTEGER) && !shape.types().allow(Types::FRACTION);
     let too_large = || Err(report([format!("{path}: {} is too large to be held exactly", quote(node))]));
     match node.value() {
@@ -123,10 +123,10 @@ fn settle(node: Node<'_>, shape: Shape<'_>, path: &Path<'_>) -> Result<(), Strin
         }
         Value::Array(elements) => elements
             .enumerate()
-            .try_for_each(|(index, element)| settle(element, shape.element(index), &Path::Element(path, index))),
+            .try_for_each(|(index, element)| settle(element, shape.element(index), &Path::Element(path, index), quote)),
         Value::Object(members) => members
             .filter(|(_, value)| !value.is_str())
-            .try_for_each(|(key, value)| settle(value, shape.member(key), &Path::Member(path, key))),
+            .try_for_each(|(key, value)| settle(value, shape.member(key), &Path::Member(path, key), quote)),
         _ => Ok(()),
     }
 }

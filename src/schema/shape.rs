@@ -77,6 +77,7 @@ struct Property {
 }
 
 struct Place {
+    is_secret: bool,
     types: Types,
     properties: HashMap<String, Property>,
     other_members: ShapeId,
@@ -87,6 +88,7 @@ struct Place {
 impl Place {
     fn anything() -> Self {
         Self {
+            is_secret: false,
             types: Types::ANY,
             properties: HashMap::default(),
             other_members: 0,
@@ -107,6 +109,15 @@ pub struct Shape<'a> {
 impl<'a> Shape<'a> {
     pub fn types(self) -> Types {
         self.place.types
+    }
+
+    pub fn is_secret(self) -> bool {
+        self.place.is_secret
+    }
+
+    /// Whether some subschema is about this place, and allows a value there.
+    pub fn is_described(self) -> bool {
+        !std::ptr::eq(self.place, &self.all.0[0]) && self.place.types != Types::NONE
     }
 
     pub fn member(self, key: &str) -> Shape<'a> {
@@ -288,6 +299,7 @@ impl<'r> Builder<'r> {
         let mut element =
             |index| self.id_of(applying.iter().filter_map(|subschema| subschema.element(index)).collect());
         Place {
+            is_secret: applying.iter().any(|subschema| subschema.schema["writeOnly"] == true),
             types: possible.filter(|_| certain == Types::ANY).unwrap_or(certain),
             properties,
             first_elements: (0..tuple_len).map(&mut element).collect(),

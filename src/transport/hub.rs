@@ -102,14 +102,14 @@ impl Hub<'_> {
         Ok(pending.as_mut().map(|pending| (pending.last() != Some(&change)).then(|| pending.push(change))).is_some())
     }
 
-    pub(super) fn expect_answer(&self, session: Option<&str>, id: &str) -> io::Result<()> {
-        self.store()?.put(&["asked", session.unwrap_or_default(), id], b"", self.config.limits.input_timeout)
+    pub(super) fn expect_answer(&self, session: &str, id: &str) -> io::Result<()> {
+        self.store()?.put(&["asked", session, id], b"", self.config.limits.input_timeout)
     }
 
     /// Stores nothing unless the answer is awaited from this session, and only the first.
-    pub(super) fn deliver_answer(&self, session: Option<&str>, id: &str, message: &str) -> io::Result<()> {
+    pub(super) fn deliver_answer(&self, session: &str, id: &str, message: &str) -> io::Result<()> {
         let Some(store) = self.existing_store()? else { return Ok(()) };
-        if store.take(&["asked", session.unwrap_or_default(), id])?.is_some() {
+        if store.take(&["asked", session, id])?.is_some() {
             store.put(&["answer", id], message.as_bytes(), ANSWER_LIFETIME)?;
             Self::publish(&store, &Event::Answered(id.to_owned()))?;
         }

@@ -1,5 +1,7 @@
 //! Throwing and catching PHP exceptions.
 
+use std::cell::Cell;
+
 use super::{Obj, Owned, class, executor, ffi, guard};
 
 /// An exception is pending. Return this to PHP, or [`Thrown::catch`] it.
@@ -13,6 +15,30 @@ pub fn throw(class_name: &str, message: impl AsRef<str>) -> Thrown {
     // SAFETY: the engine copies the message.
     guard(|| unsafe { ffi::zend_throw_exception(class::built_in(class_name), message.as_ptr(), 0) });
     Thrown(())
+}
+
+/// Runs `work` with arguments left out of stack traces: they hold tokens and all that a client has sent.
+#[inline(always)]
+pub fn without_trace_arguments<T>(work: impl FnOnce() -> T) -> T {
+    super::php_local! {
+        /// How many of these are running, in any fiber, and the setting from before the first.
+        static HIDING: Cell<(usize, bool)> = Cell::new((0, false));
+    }
+    struct Restore;
+    impl Drop for Restore {
+        #[inline(always)]
+        fn drop(&mut self) {
+            let (running, before) =
+                HIDING.with(|hiding| hiding.replace((hiding.get().0.saturating_sub(1), hiding.get().1)));
+            // SAFETY: a plain setting of this thread's.
+            unsafe { (*executor()).exception_ignore_args = running > 1 || before };
+        }
+    }
+    // SAFETY: likewise.
+    let setting = unsafe { std::ptr::replace(&raw mut (*executor()).exception_ignore_args, true) };
+    HIDING.with(|hiding| hiding.update(|(running, before)| (running + 1, if running == 0 { setting } else { before })));
+    let _restore = Restore;
+    work()
 }
 
 impl Thrown {

@@ -31,7 +31,7 @@ pub use call::{call_closure, call_function, call_method, for_each, run_signal_ha
 pub use capture::{capture_output, without_capture};
 pub use class::{Class, Method, Property, Targets, is_closure};
 pub use decode::{decode, fits_in_memory};
-pub use exception::{Exception, Thrown, throw};
+pub use exception::{Exception, Thrown, throw, without_trace_arguments};
 pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};
 pub use halt::{abandon, guard, is_halting};
 pub use lend::{borrow, lend};

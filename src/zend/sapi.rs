@@ -29,6 +29,18 @@ pub fn request_method() -> Option<Vec<u8>> {
     }
 }
 
+/// As `$_SERVER['REQUEST_URI']`.
+pub fn request_uri() -> Vec<u8> {
+    let server = super::guard(|| {
+        // SAFETY: makes the engine fill the array, which it does on first use, and copies it.
+        unsafe {
+            ffi::zend_is_auto_global_str(c"_SERVER".as_ptr(), 7);
+            (*(&raw const (*settings()).http_globals[ffi::TRACK_VARS_SERVER as usize]).cast::<super::Zv>()).to_owned()
+        }
+    });
+    server.as_array().and_then(|server| server.get("REQUEST_URI")).map(|uri| uri.bytes().to_vec()).unwrap_or_default()
+}
+
 /// At most `limit` bytes of a stream, read outside PHP's own heap.
 pub fn read_stream(url: &str, limit: usize) -> Result<Vec<u8>, Thrown> {
     const PIECE: usize = 8000;

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Attribute;
 
+use Petstack\Roxy\RateLimit;
 use Petstack\Roxy\Server;
 
 /**
@@ -23,6 +24,8 @@ final class AsPrompt
      * @param array<string, list<string>>|null $completions Fixed suggestions, by parameter.
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta Sent as `_meta`.
+     * @param list<string>|null $scopes The caller must hold all of them to see or use this.
+     * @param string|array{class-string, string}|null $authorize Names a function or static method; see Tool.
      */
     public function __construct(
         public readonly ?string $name = null,
@@ -31,5 +34,8 @@ final class AsPrompt
         public readonly ?array $completions = null,
         public readonly ?array $icons = null,
         public readonly ?array $meta = null,
+        public readonly ?array $scopes = null,
+        public readonly string|array|null $authorize = null,
+        public readonly ?RateLimit $rateLimit = null,
     ) {}
 }

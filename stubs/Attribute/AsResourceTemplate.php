@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Attribute;
 
 use Petstack\Roxy\CacheHint;
+use Petstack\Roxy\RateLimit;
 use Petstack\Roxy\Server;
 
 /**
@@ -26,6 +27,8 @@ final class AsResourceTemplate
      * @param array<string, mixed>|null $annotations `audience`, `priority` and `lastModified`.
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta Sent as `_meta`.
+     * @param list<string>|null $scopes The caller must hold all of them to see or use this.
+     * @param string|array{class-string, string}|null $authorize Names a function or static method; see Tool.
      */
     public function __construct(
         public readonly string $uriTemplate,
@@ -38,5 +41,8 @@ final class AsResourceTemplate
         public readonly ?array $icons = null,
         public readonly ?array $meta = null,
         public readonly ?CacheHint $cache = null,
+        public readonly ?array $scopes = null,
+        public readonly string|array|null $authorize = null,
+        public readonly ?RateLimit $rateLimit = null,
     ) {}
 }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Attribute;
 
+use Petstack\Roxy\RateLimit;
 use Petstack\Roxy\Server;
 
 /**
@@ -24,6 +25,8 @@ final class AsTool
      * @param array<string, mixed>|null $outputSchema Replaces the one derived from the return type.
      * @param list<Icon>|null $icons
      * @param array<string, mixed>|null $meta Sent as `_meta`.
+     * @param list<string>|null $scopes The caller must hold all of them to see or use this.
+     * @param string|array{class-string, string}|null $authorize Names a function or static method; see Tool.
      */
     public function __construct(
         public readonly ?string $name = null,
@@ -36,5 +39,8 @@ final class AsTool
         public readonly ?array $outputSchema = null,
         public readonly ?array $icons = null,
         public readonly ?array $meta = null,
+        public readonly ?array $scopes = null,
+        public readonly string|array|null $authorize = null,
+        public readonly ?RateLimit $rateLimit = null,
     ) {}
 }

@@ -1,6 +1,8 @@
 //! `Attribute\*`. An argument that has the name of a definition's parameter becomes that field.
 
-use crate::api::definition::{ANNOTATIONS, COMPLETIONS, DESCRIPTION, ICONS, META, MIME_TYPE, SIZE, TITLE};
+use crate::api::definition::{
+    ANNOTATIONS, COMPLETIONS, DESCRIPTION, ICONS, META, MIME_TYPE, RATE_LIMIT, SCOPES, SIZE, TITLE,
+};
 use crate::api::{cache_hint, resource, resource_template, roxy};
 use crate::zend::{Class, Owned, Param, Signature, Targets, Type, method};
 
@@ -37,6 +39,8 @@ const fn array(name: &'static str) -> Param {
 }
 
 const NAME: Param = text("name");
+/// The name of a function or a static method.
+const AUTHORIZE: Param = Param::optional("authorize", Type::STRING.or(Type::ARRAY));
 
 /// Each is the annotation of this name and `Hint`.
 pub const HINTS: [Param; 4] = [flag("readOnly"), flag("destructive"), flag("idempotent"), flag("openWorld")];
@@ -44,13 +48,41 @@ pub const HINTS: [Param; 4] = [flag("readOnly"), flag("destructive"), flag("idem
 pub static TOOL: Class = attribute!(
     "Attribute\\AsTool",
     Targets::HANDLERS,
-    &[NAME, DESCRIPTION, TITLE, HINTS[0], HINTS[1], HINTS[2], HINTS[3], array("outputSchema"), ICONS, META],
+    &[
+        NAME,
+        DESCRIPTION,
+        TITLE,
+        HINTS[0],
+        HINTS[1],
+        HINTS[2],
+        HINTS[3],
+        array("outputSchema"),
+        ICONS,
+        META,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT
+    ],
 );
 
 pub static RESOURCE: Class = attribute!(
     "Attribute\\AsResource",
     Targets::HANDLERS,
-    &[resource::URI, NAME, DESCRIPTION, TITLE, MIME_TYPE, SIZE, ANNOTATIONS, ICONS, META, cache_hint::PARAM],
+    &[
+        resource::URI,
+        NAME,
+        DESCRIPTION,
+        TITLE,
+        MIME_TYPE,
+        SIZE,
+        ANNOTATIONS,
+        ICONS,
+        META,
+        cache_hint::PARAM,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT
+    ],
 );
 
 pub static TEMPLATE: Class = attribute!(
@@ -66,12 +98,18 @@ pub static TEMPLATE: Class = attribute!(
         ANNOTATIONS,
         ICONS,
         META,
-        cache_hint::PARAM
+        cache_hint::PARAM,
+        SCOPES,
+        AUTHORIZE,
+        RATE_LIMIT
     ],
 );
 
-pub static PROMPT: Class =
-    attribute!("Attribute\\AsPrompt", Targets::HANDLERS, &[NAME, DESCRIPTION, TITLE, COMPLETIONS, ICONS, META]);
+pub static PROMPT: Class = attribute!(
+    "Attribute\\AsPrompt",
+    Targets::HANDLERS,
+    &[NAME, DESCRIPTION, TITLE, COMPLETIONS, ICONS, META, SCOPES, AUTHORIZE, RATE_LIMIT]
+);
 
 pub static COMPLETION: Class = attribute!(
     "Attribute\\AsCompletion",

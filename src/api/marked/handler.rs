@@ -108,18 +108,32 @@ impl<'a> Handler<'a> {
     /// Answers a call, a read or a prompt.
     #[inline]
     pub fn answer(&self, uri: Option<&str>, arguments: Option<Node<'_>>, context: &Owned) -> Result<Returned, Failure> {
-        let value = self.call(uri.unwrap_or_default(), arguments, context)?;
-        let result = if self.binding.link()?.entry().returns_data {
-            result::from_data(value)
-        } else {
-            result::from_returned(value)?
-        };
-        Ok(Returned { result, is_typed: true })
+        Ok(self.try_answer(uri, arguments, context)??)
     }
 
-    /// Gives whatever the method returns. `subject` is the URI, or the text to complete.
+    /// As [`Handler::answer`], but leaves what the method throws as it is.
+    #[inline(always)]
+    fn try_answer(
+        &self,
+        uri: Option<&str>,
+        arguments: Option<Node<'_>>,
+        context: &Owned,
+    ) -> Result<Result<Returned, Thrown>, Failure> {
+        let returns_data = self.binding.link()?.entry().returns_data;
+        let value = self.call(uri.unwrap_or_default(), arguments, context)?;
+        let result = value
+            .and_then(|value| if returns_data { Ok(result::from_data(value)) } else { result::from_returned(value) });
+        Ok(result.map(|result| Returned { result, is_typed: true }))
+    }
+
+    /// Gives whatever the method returns or throws. `subject` is the URI, or the text to complete.
     #[inline]
-    pub fn call(&self, subject: &str, arguments: Option<Node<'_>>, context: &Owned) -> Result<Owned, Failure> {
+    pub fn call(
+        &self,
+        subject: &str,
+        arguments: Option<Node<'_>>,
+        context: &Owned,
+    ) -> Result<Result<Owned, Thrown>, Failure> {
         let link = self.binding.link()?;
         let (entry, derived) = (link.entry(), &link.linked.derived);
         let repaired = link.schema.as_ref().zip(arguments);
@@ -147,7 +161,7 @@ impl<'a> Handler<'a> {
                 &entry.method,
                 &typed,
             ),
-        }?)
+        })
     }
 }
 
@@ -166,8 +180,8 @@ fn invoke(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let arguments = passed.iter().find(|argument| argument.as_array().is_some());
     let json = arguments.map(|arguments| to_json(arguments, Expect::Object)).transpose()?;
     let arguments = json.as_ref().map(Document::reread);
-    match handler.answer(Some(&uri), arguments.as_ref().map(Document::root), &context) {
-        Ok(returned) => Ok(returned.result),
+    match handler.try_answer(Some(&uri), arguments.as_ref().map(Document::root), &context) {
+        Ok(returned) => Ok(returned?.result),
         Err(Failure::Told(error)) => Err(invalid_request(&error.message)),
         Err(Failure::Hidden(fault)) => Err(rethrow(fault)),
     }

@@ -131,6 +131,12 @@ impl<'a> Hydrator<'a> {
     fn injected(&self, field: &Field) -> Result<Owned, Thrown> {
         Ok(match &field.origin {
             Origin::Service(id) => self.mount.service(id, !field.is_required())?.unwrap_or_else(|| absent(field)),
+            Origin::Principal => match crate::api::call_context::principal_of(self.context) {
+                None if field.is_required() && !field.ty.members().contains(&Ty::Null) => {
+                    return Err(crate::api::exception::unauthenticated());
+                }
+                principal => principal.unwrap_or(Owned::NULL),
+            },
             Origin::Subject => Owned::string(self.subject),
             Origin::Context | Origin::Client => self.context.clone(),
         })

@@ -5,6 +5,7 @@
 //! is made when something asks for it, and its [`Handler`] loads the class when it is called.
 
 pub mod attribute;
+mod callback;
 mod entries;
 mod handler;
 mod hydrate;
@@ -30,7 +31,7 @@ pub use mount::Mount;
 pub const REGISTER_PARAMS: &[Param] = &[Param::new("sources", Type::OBJECT.or(Type::STRING)).variadic()];
 pub const DISCOVER_PARAMS: &[Param] = &[Param::new("directory", Type::STRING)];
 
-pub static CLASSES: [&Class; 2] = [&mount::CLASS, &handler::CLASS];
+pub static CLASSES: [&Class; 3] = [&callback::CLASS, &mount::CLASS, &handler::CLASS];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Arrival {

@@ -6,7 +6,7 @@ use super::library::Derived;
 use super::{Arrival, Handler};
 use crate::api::exception::invalid;
 use crate::api::registry::family;
-use crate::api::{cache_hint, prompt, roxy};
+use crate::api::{cache_hint, prompt, rate_limit, roxy};
 use crate::json::{Document, Node};
 use crate::protocol::Kind;
 use crate::reflect::Role;
@@ -125,6 +125,8 @@ pub(super) fn build_definition(kind: Kind, fields: &str, handler: Owned) -> Owne
     build(family(kind).class, fields.root(), &|name, value| match (name, value) {
         ("handler", _) => Some(handler.clone()),
         ("cache", Some(hint)) => Some(build(&cache_hint::CLASS, hint, &|_, _| None)),
+        ("rateLimit", Some(limit)) => Some(build(&rate_limit::CLASS, limit, &|_, _| None)),
+        ("authorize", Some(name)) => Some(super::callback::closure(decode(name))),
         ("arguments", Some(arguments)) => {
             Some(Owned::list(arguments.elements()?.map(|argument| build(&prompt::ARGUMENT, argument, &|_, _| None))))
         }

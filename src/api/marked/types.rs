@@ -316,6 +316,9 @@ fn origin(param: &Mirror, declared: &str, callee: Callee) -> Read<Origin> {
     if declared.eq_ignore_ascii_case(call_context::NAME) {
         return Ok(Origin::Context);
     }
+    if declared.eq_ignore_ascii_case(crate::api::principal::NAME) {
+        return Ok(Origin::Principal);
+    }
     if let Some(inject) =
         param.attributes(INJECT.name())?.first().and_then(|inject| Some(inject.as_object()?.slot(0).text()))
     {

@@ -1,5 +1,6 @@
 //! Streamable HTTP, apart from any server: statuses, headers and event streams.
 
+mod auth;
 mod origin;
 mod peer;
 mod stream;
@@ -13,12 +14,13 @@ pub use origin::normalize_origin;
 pub use peer::HEARTBEAT;
 use peer::HttpPeer;
 pub use stream::Stream;
-pub use watch::{Progress, Watch};
+pub use watch::{Owner, Progress, Watch};
 
 use super::{Hub, or_else_crashed};
-use crate::dispatch::{Host, Incoming, Outcome, Pipeline, Waiting};
+use crate::access::Principal;
+use crate::dispatch::{Host, Incoming, Outcome, Pipeline, Record, Waiting};
 use crate::protocol::reply::{self, Reply};
-use crate::protocol::{Address, Dialect, Error, Headers, Revision, Salvage, Session};
+use crate::protocol::{Address, Advice, Dialect, Error, Headers, Revision, Salvage, Session};
 
 /// Longer ones are not ours.
 const LONGEST_SESSION_ID: usize = 2048;
@@ -63,6 +65,18 @@ pub trait Connection {
         None
     }
 
+    /// Whether a cancellation has reached this request by a shorter way than the store.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Connection::measure`] does anything.
+    fn measures(&self) -> bool {
+        false
+    }
+
+    fn measure(&self, _: &Record<'_>) {}
+
     /// Sends a whole response, or the rest of one if the head has gone.
     fn finish(&self, head: &Head, body: &[u8]);
 }
@@ -70,6 +84,8 @@ pub trait Connection {
 pub struct Endpoint<'a, H> {
     pub pipeline: Pipeline<'a, H>,
     pub hub: Hub<'a>,
+    /// The caller, if the application has said who that is.
+    pub principal: Option<&'a Principal>,
     /// How many streams may be waiting, if each holds a process.
     pub stream_cap: Option<usize>,
 }
@@ -131,7 +147,12 @@ impl Head {
             return (self.streaming(), event(&reply.json));
         }
         let head = Head { status: reply.status, ..self }.with("content-type", "application/json");
-        (if reply.status == 503 { head.with("retry-after", "1") } else { head }, reply.json)
+        let head = match reply.advice.as_deref() {
+            Some(Advice::RetryAfter(seconds)) => head.with("retry-after", seconds.to_string()),
+            _ if reply.status == 503 => head.with("retry-after", "1"),
+            _ => head,
+        };
+        (head, reply.json)
     }
 
     pub fn json(self, reply: Reply) -> Response {
@@ -162,6 +183,9 @@ impl<H: Host> Endpoint<'_, H> {
     /// they come; without one, a request that wants them gets a stream that will run its handler.
     pub fn respond(&self, request: &Request<'_>, connection: Option<&dyn Connection>) -> Response {
         let config = self.pipeline.config;
+        if let Some(metadata) = self.metadata(request) {
+            return metadata;
+        }
         let head = match Head::for_origin(request, &config.allowed_origins) {
             Ok(head) => head,
             Err(refusal) => return *refusal,
@@ -170,9 +194,13 @@ impl<H: Host> Endpoint<'_, H> {
         match request.method {
             b"POST" if request.is_json() => self.post(request, head, connection, None),
             b"POST" => head.refusal(415, "The Content-Type must be application/json."),
-            b"GET" if config.subscriptions && request.opens_session_stream() => {
-                self.watch(request, head, Vec::new(), Watch::Session, connection)
-            }
+            b"GET" if config.subscriptions && request.opens_session_stream() => match self.authenticate(request) {
+                Ok(found) => {
+                    let owner = Owner::new(found.as_ref().or(self.principal), request.session().as_ref());
+                    self.watch(request, head, Vec::new(), (Watch::Session, owner), connection)
+                }
+                Err(error) => self.challenge(head, error.advice.as_deref()).json(Salvage::default().reply(&error)),
+            },
             b"OPTIONS" => origin::preflight(head, &request.headers).with("allow", methods).empty(204),
             _ => head
                 .with("allow", methods)
@@ -188,20 +216,28 @@ impl<H: Host> Endpoint<'_, H> {
         connection: Option<&dyn Connection>,
         waiting: Option<Box<Waiting>>,
     ) -> Response {
-        let session = request.session();
-        let peer = HttpPeer::new(self.hub, request, session.as_ref(), &head, connection);
-        let incoming =
-            Incoming { body: request.body, headers: Some(&request.headers), session: session.as_ref(), peer: &peer };
-        let outcome = or_else_crashed(
-            || self.pipeline.handle(incoming, waiting),
-            || {
-                if let Some(connection) = connection {
-                    let reply = Salvage::of(request.body).reply(&Error::crashed());
-                    let (head, body) = head.clone().conclude(reply, connection.is_open());
-                    connection.finish(&head, &body);
-                }
-            },
-        );
+        let crashed = || {
+            if let Some(connection) = connection {
+                let reply = Salvage::of(request.body).reply(&Error::crashed());
+                let (head, body) = head.clone().conclude(reply, connection.is_open());
+                connection.finish(&head, &body);
+            }
+        };
+        let (session, found) = (request.session(), or_else_crashed(|| self.authenticate(request), crashed));
+        let caller = found.as_ref().map(|found| found.as_ref().or(self.principal));
+        let owner = || Owner::new(caller.ok().flatten(), session.as_ref());
+        let peer = HttpPeer::new(self.hub, request, &owner, &head, connection);
+        // Only a request that has been admitted once has a stream already.
+        let is_counted = connection.is_some_and(Connection::is_open);
+        let incoming = Incoming {
+            body: request.body,
+            headers: Some(&request.headers),
+            session: session.as_ref(),
+            peer: &peer,
+            caller,
+            is_counted,
+        };
+        let outcome = or_else_crashed(|| self.pipeline.handle(incoming, waiting), crashed);
         let (events, issued) = peer.into_parts();
         let head = issued.into_iter().fold(head, |head, session| head.with("mcp-session-id", session.id().to_owned()));
         match outcome {
@@ -211,16 +247,19 @@ impl<H: Host> Endpoint<'_, H> {
                 Response { head: head.streaming(), body: Body::Stream(Box::new(Stream::Finished(events))) }
             }
             Outcome::Reply(reply) => {
+                let head = self.challenge(head, reply.advice.as_deref());
                 let (head, bytes) = head.conclude(reply, connection.is_some_and(Connection::is_open));
                 Response { head, body: Body::Bytes(bytes) }
             }
             Outcome::NeedsStream => Response { head: head.streaming(), body: Body::Stream(Box::new(Stream::Deferred)) },
-            Outcome::Waiting(waiting) => self.watch(request, head, events, Watch::Answers(waiting), connection),
+            Outcome::Waiting(waiting) => {
+                self.watch(request, head, events, (Watch::Answers(waiting), owner()), connection)
+            }
             Outcome::Listening(_) if !request.accepts_stream() => {
                 head.refusal(406, "The Accept header must list text/event-stream.")
             }
             Outcome::Listening(subscription) => {
-                self.watch(request, head, events, Watch::Subscription(subscription), connection)
+                self.watch(request, head, events, (Watch::Subscription(subscription), owner()), connection)
             }
         }
     }

@@ -1,12 +1,10 @@
 //! Which web pages may call the server, and the CORS headers that let them.
 
-use std::net::IpAddr;
-
 use http::Uri;
 use http::uri::Authority;
 
 use super::Head;
-use crate::protocol::{Headers, excerpt};
+use crate::protocol::{Headers, excerpt, is_loopback_host};
 
 /// An origin as browsers send it: lower case, with no default port and no path.
 pub fn normalize_origin(origin: &str) -> Option<String> {
@@ -20,13 +18,7 @@ pub fn normalize_origin(origin: &str) -> Option<String> {
 }
 
 fn is_loopback(authority: &str) -> bool {
-    authority.parse::<Authority>().is_ok_and(|authority| {
-        let host = authority.host().to_ascii_lowercase();
-        let is_loopback_address =
-            || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-        !authority.as_str().contains('@')
-            && (host == "localhost" || host.ends_with(".localhost") || is_loopback_address())
-    })
+    !authority.contains('@') && authority.parse::<Authority>().is_ok_and(|authority| is_loopback_host(authority.host()))
 }
 
 /// The start of the response's head, or why the request is refused.

@@ -4,8 +4,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::{Connection, Head, Request, event};
-use crate::dispatch::{Peer, Reach, Signal};
+use super::{Connection, Head, Owner, Request, event};
+use crate::dispatch::{Peer, Reach, Record, Signal};
 use crate::protocol::{Level, Session};
 use crate::transport::Hub;
 
@@ -21,7 +21,7 @@ pub const HEARTBEAT: &[u8] = b":\n\n";
 pub(super) struct HttpPeer<'a> {
     hub: Hub<'a>,
     request: &'a Request<'a>,
-    session: Option<&'a Session>,
+    owner: &'a dyn Fn() -> Owner,
     head: &'a Head,
     connection: Option<&'a dyn Connection>,
     held_events: RefCell<Vec<u8>>,
@@ -37,7 +37,7 @@ impl<'a> HttpPeer<'a> {
     pub fn new(
         hub: Hub<'a>,
         request: &'a Request<'a>,
-        session: Option<&'a Session>,
+        owner: &'a dyn Fn() -> Owner,
         head: &'a Head,
         connection: Option<&'a dyn Connection>,
     ) -> Self {
@@ -45,7 +45,7 @@ impl<'a> HttpPeer<'a> {
         Self {
             hub,
             request,
-            session,
+            owner,
             head,
             connection,
             held_events,
@@ -116,9 +116,13 @@ impl Peer for HttpPeer<'_> {
     }
 
     fn signal(&self, signal: Signal<'_>) -> io::Result<()> {
-        match (signal, self.session.map(Session::id)) {
-            (Signal::Initialized(session), _) => Ok(self.issued.set(Some(session))),
-            (Signal::Answered { id, message }, session) => self.hub.deliver_answer(session, id, message),
+        let owner = (self.owner)();
+        match (signal, owner.session()) {
+            (Signal::Initialized(session), _) => {
+                self.issued.set(Some(session));
+                Ok(())
+            }
+            (Signal::Answered { id, message }, _) => self.hub.deliver_answer(&owner.key, id, message),
             (Signal::Cancelled(id), Some(session)) => self.hub.cancel(session, id),
             (Signal::LogLevel(level), Some(session)) => self.hub.set_log_level(session, level),
             (Signal::Subscription { uri, is_wanted }, Some(session)) => {
@@ -139,15 +143,24 @@ impl Peer for HttpPeer<'_> {
             return self.has_disconnected();
         }
         if !self.is_cancelled.get() && self.is_check_due(true) {
-            self.is_cancelled
-                .set(self.session.zip(id()).is_some_and(|(session, id)| self.hub.is_cancelled(session.id(), &id)));
+            self.is_cancelled.set(
+                (self.owner)().session().zip(id()).is_some_and(|(session, id)| self.hub.is_cancelled(session, &id)),
+            );
         }
-        self.is_cancelled.get()
+        self.is_cancelled.get() || self.connection.is_some_and(Connection::is_cancelled)
+    }
+
+    fn measures(&self) -> bool {
+        self.connection.is_some_and(Connection::measures)
+    }
+
+    fn measure(&self, record: &Record<'_>) {
+        self.connection.into_iter().for_each(|connection| connection.measure(record));
     }
 
     fn log_level(&self) -> Level {
-        *self
-            .log_level
-            .get_or_init(|| self.session.and_then(|session| self.hub.log_level(session.id())).unwrap_or_default())
+        *self.log_level.get_or_init(|| {
+            (self.owner)().session().and_then(|session| self.hub.log_level(session)).unwrap_or_default()
+        })
     }
 }

@@ -5,9 +5,9 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use super::peer::HEARTBEAT;
-use super::{Body, Connection, Endpoint, Head, Progress, Request, Response, Watch};
+use super::{Body, Connection, Endpoint, Head, Owner, Progress, Request, Response, Watch};
 use crate::dispatch::Host;
-use crate::protocol::{Error, Fault, Salvage, Session};
+use crate::protocol::{Error, Fault, Salvage};
 use crate::store::Slot;
 use crate::transport::{Hub, wait};
 
@@ -26,6 +26,7 @@ pub enum Stream {
         /// What was to be sent before the wait began.
         events: Vec<u8>,
         watch: Watch,
+        owner: Owner,
         slot: Option<Slot>,
     },
 }
@@ -37,24 +38,20 @@ impl<H: Host> Endpoint<'_, H> {
         request: &Request<'_>,
         head: Head,
         events: Vec<u8>,
-        watch: Watch,
+        (watch, owner): (Watch, Owner),
         connection: Option<&dyn Connection>,
     ) -> Response {
-        let error = match self.stream_cap.map(|cap| (cap, self.take_slot(cap))) {
-            None => {
+        let slot = self.stream_cap.map(|cap| {
+            self.take_slot(cap).map_err(|error| self.store_failed(&error))?.ok_or_else(|| Error::too_many_streams(cap))
+        });
+        let error = match slot.transpose() {
+            Ok(slot) => {
                 return Response {
                     head: head.streaming(),
-                    body: Body::Stream(Box::new(Stream::Watching { events, watch, slot: None })),
+                    body: Body::Stream(Box::new(Stream::Watching { events, watch, owner, slot })),
                 };
             }
-            Some((_, Ok(slot @ Some(_)))) => {
-                return Response {
-                    head: head.streaming(),
-                    body: Body::Stream(Box::new(Stream::Watching { events, watch, slot })),
-                };
-            }
-            Some((cap, Ok(None))) => Error::too_many_streams(cap),
-            Some((_, Err(error))) => self.store_failed(&error),
+            Err(error) => error,
         };
         match watch {
             Watch::Answers(mut waiting) => {
@@ -98,8 +95,8 @@ impl<H: Host> Endpoint<'_, H> {
                     connection.write(&events);
                     return;
                 }
-                Stream::Watching { events, mut watch, slot: _held } => {
-                    let progress = self.wait(request, &mut watch, events, connection);
+                Stream::Watching { events, mut watch, owner, slot: _held } => {
+                    let progress = self.wait(&owner, &mut watch, events, connection);
                     match (
                         progress.unwrap_or_else(|error| watch.give_up(self.store_failed(&error).message.into())),
                         watch,
@@ -118,16 +115,15 @@ impl<H: Host> Endpoint<'_, H> {
 
     fn wait(
         &self,
-        request: &Request<'_>,
+        owner: &Owner,
         watch: &mut Watch,
         mut out: Vec<u8>,
         connection: &dyn Connection,
     ) -> io::Result<Progress> {
-        let session = request.session();
-        let (session, store) = (session.as_ref().map(Session::id), self.hub.store()?);
+        let store = self.hub.store()?;
         let mut inbox = store.inbox()?;
-        let deadline = watch.patience(self.pipeline.config).map(|patience| Instant::now() + patience);
-        let mut progress = watch.begin(self.hub, session, &mut out)?;
+        let deadline = watch.patience(self.pipeline.config, owner).map(|patience| Instant::now() + patience);
+        let mut progress = watch.begin(self.hub, owner, &mut out)?;
         while progress == Progress::Waiting {
             if !connection.write(if out.is_empty() { HEARTBEAT } else { &out }) || !store.is_current() {
                 return Ok(Progress::Cancelled);
@@ -144,7 +140,7 @@ impl<H: Host> Endpoint<'_, H> {
             }
             for event in Hub::events(&store, &mut inbox)? {
                 if progress == Progress::Waiting {
-                    progress = watch.on_event(self.hub, session, &event, &mut out)?;
+                    progress = watch.on_event(self.hub, owner, &event, &mut out)?;
                 }
             }
             if progress == Progress::Waiting && deadline.is_some_and(|deadline| Instant::now() >= deadline) {

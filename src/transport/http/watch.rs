@@ -6,8 +6,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::event;
+use crate::access::Principal;
 use crate::dispatch::{Config, Waiting};
-use crate::protocol::{Change, Subscription};
+use crate::json::Writer;
+use crate::protocol::{Change, Session, Subscription};
+use crate::store::unix_seconds;
 use crate::transport::hub::{Event, Hub, call_digest};
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +20,29 @@ pub enum Watch {
     Subscription(Subscription),
     /// A handshake client's GET stream.
     Session,
+}
+
+/// Whose a request is. A session id is the client's to choose, so it counts only together with the principal.
+#[derive(Serialize, Deserialize)]
+pub struct Owner {
+    /// Stands for the principal and the session, if there is one.
+    pub(super) key: String,
+    has_session: bool,
+    /// When the credential lapses, in Unix seconds.
+    expires: Option<u64>,
+}
+
+impl Owner {
+    pub(super) fn new(principal: Option<&Principal>, session: Option<&Session>) -> Self {
+        let parts = [principal.map_or("", |principal| &principal.id), session.map_or("", Session::id)];
+        let key = Writer::build(|out| _ = out.strings(parts));
+        Self { key, has_session: session.is_some(), expires: principal.and_then(|principal| principal.expires) }
+    }
+
+    /// The key, if it tells this client from the principal's others.
+    pub(super) fn session(&self) -> Option<&str> {
+        self.has_session.then_some(&self.key)
+    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -29,13 +55,15 @@ pub enum Progress {
 
 impl Watch {
     /// Appends the stream's first events to `out`. Events must be being received by now.
-    pub fn begin(&self, hub: Hub<'_>, session: Option<&str>, out: &mut Vec<u8>) -> io::Result<Progress> {
+    pub fn begin(&self, hub: Hub<'_>, owner: &Owner, out: &mut Vec<u8>) -> io::Result<Progress> {
         match self {
-            Watch::Answers(waiting) if session.is_some_and(|session| hub.is_cancelled(session, &waiting.call_id)) => {
+            Watch::Answers(waiting)
+                if owner.session().is_some_and(|session| hub.is_cancelled(session, &waiting.call_id)) =>
+            {
                 return Ok(Progress::Cancelled);
             }
             Watch::Answers(waiting) => {
-                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(session, id))?;
+                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(&owner.key, id))?;
                 out.extend(waiting.messages().flat_map(|request| event(request.as_bytes())));
             }
             Watch::Subscription(subscription) => out.extend(event(subscription.acknowledgement().as_bytes())),
@@ -47,7 +75,7 @@ impl Watch {
     pub fn on_event(
         &mut self,
         hub: Hub<'_>,
-        session: Option<&str>,
+        owner: &Owner,
         happened: &Event,
         out: &mut Vec<u8>,
     ) -> io::Result<Progress> {
@@ -57,14 +85,15 @@ impl Watch {
                 return Ok(if waiting.is_over() { Progress::Answered } else { Progress::Waiting });
             }
             (Watch::Answers(waiting), Event::Cancelled(call))
-                if session.is_some_and(|session| call_digest(session, &waiting.call_id) == *call) =>
+                if owner.session().is_some_and(|session| call_digest(session, &waiting.call_id) == *call) =>
             {
                 return Ok(Progress::Cancelled);
             }
             (Watch::Subscription(subscription), Event::Changed(change)) => subscription.notification(change),
-            (Watch::Session, Event::Changed(change @ Change::ResourceUpdated(uri))) => {
-                session.is_some_and(|session| hub.is_subscribed(session, uri)).then(|| change.notification(None))
-            }
+            (Watch::Session, Event::Changed(change @ Change::ResourceUpdated(uri))) => owner
+                .session()
+                .is_some_and(|session| hub.is_subscribed(session, uri))
+                .then(|| change.notification(None)),
             (Watch::Session, Event::Changed(change)) => Some(change.notification(None)),
             _ => None,
         };
@@ -73,8 +102,13 @@ impl Watch {
     }
 
     /// How long to wait at most.
-    pub fn patience(&self, config: &Config) -> Option<Duration> {
-        matches!(self, Watch::Answers(_)).then_some(config.limits.input_timeout)
+    pub fn patience(&self, config: &Config, owner: &Owner) -> Option<Duration> {
+        match self {
+            Watch::Answers(_) => Some(config.limits.input_timeout),
+            _ => owner
+                .expires
+                .map(|expires| Duration::from_secs(expires.saturating_sub(unix_seconds()).min(u32::MAX.into()))),
+        }
     }
 
     pub fn time_out(&mut self) -> Progress {

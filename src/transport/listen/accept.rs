@@ -11,6 +11,7 @@ use tokio::net::{TcpListener, TcpSocket, UnixListener};
 
 use super::connection;
 use super::front::Front;
+use super::service::Site;
 
 const BACKLOG: u32 = 4096;
 
@@ -72,24 +73,24 @@ impl Listener {
         }
     }
 
-    pub fn url(&self) -> io::Result<String> {
+    pub fn url(&self, path: &str) -> io::Result<String> {
         match self {
-            Listener::Tcp(socket) => Ok(format!("http://{}/mcp", socket.local_addr()?)),
+            Listener::Tcp(socket) => Ok(format!("http://{}{path}", socket.local_addr()?)),
             Listener::Unix(_, path) => Ok(format!("unix:{}", path.display())),
         }
     }
 
-    pub async fn accept_all(&self, front: &Rc<Front>) -> ! {
+    pub async fn accept_all(&self, front: &Rc<Front>, site: Site) -> ! {
         loop {
             let accepted = match self {
                 Listener::Tcp(listener) => listener.accept().await.map(|(socket, _)| {
                     let _ = socket.set_nodelay(true);
-                    tokio::task::spawn_local(connection::serve(front.clone(), socket))
+                    tokio::task::spawn_local(connection::serve(front.clone(), site, socket))
                 }),
                 Listener::Unix(listener, _) => listener
                     .accept()
                     .await
-                    .map(|(socket, _)| tokio::task::spawn_local(connection::serve(front.clone(), socket))),
+                    .map(|(socket, _)| tokio::task::spawn_local(connection::serve(front.clone(), site, socket))),
             };
             match accepted {
                 Ok(_) => front.connections.update(|count| count + 1),

@@ -22,8 +22,14 @@ const NONE: u64 = 0;
 struct Layout {
     /// The job on offer at each place.
     offered: [AtomicU64; PLACES],
-    /// The job at each place whose client has gone.
-    abandoned: [AtomicU64; PLACES],
+    /// For each kind of [`Flag`], the job at each place that has it.
+    flagged: [[AtomicU64; PLACES]; 2],
+}
+
+#[derive(Clone, Copy)]
+pub enum Flag {
+    ClientGone,
+    Cancelled,
 }
 
 pub struct Board(MmapRaw);
@@ -66,11 +72,11 @@ impl Board {
             .is_ok()
     }
 
-    pub fn abandon(&self, ticket: Ticket) {
-        self.layout().abandoned[usize::from(ticket.place)].store(ticket.id, Ordering::Relaxed);
+    pub fn raise(&self, flag: Flag, ticket: Ticket) {
+        self.layout().flagged[flag as usize][usize::from(ticket.place)].store(ticket.id, Ordering::Relaxed);
     }
 
-    pub fn is_abandoned(&self, ticket: Ticket) -> bool {
-        self.layout().abandoned[usize::from(ticket.place)].load(Ordering::Relaxed) == ticket.id
+    pub fn has(&self, flag: Flag, ticket: Ticket) -> bool {
+        self.layout().flagged[flag as usize][usize::from(ticket.place)].load(Ordering::Relaxed) == ticket.id
     }
 }

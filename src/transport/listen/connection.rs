@@ -2,20 +2,24 @@
 
 use std::cell::Cell;
 use std::convert::Infallible;
+use std::future::poll_fn;
 use std::io::{self, IoSlice};
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use bytes::Bytes;
+use http_body_util::BodyExt;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::time::{Instant, sleep_until, timeout};
 
+use super::board::Flag;
 use super::front::{Front, Phase};
-use super::job::Presence;
+use super::job::{Presence, Response};
 use super::{Options, service};
 
 /// The most that a request's head may take, and that a connection buffers in either direction.
@@ -79,39 +83,96 @@ impl Busy {
 impl Drop for Busy {
     fn drop(&mut self) {
         self.activity.state.set(State::Idle(Instant::now()));
-        self.presence.leave();
+        self.presence.raise(Flag::ClientGone);
     }
 }
 
-pub async fn serve(front: Rc<Front>, mut socket: impl AsyncRead + AsyncWrite + Unpin) {
-    let activity = Rc::new(Activity { state: Cell::new(State::Idle(Instant::now())), stalled_since: Cell::new(None) });
-    let has_ended_well = {
-        let service = service_fn(|request| {
-            let answer = service::answer(front.clone(), activity.clone(), request);
-            async move { Ok::<_, Infallible>(answer.await) }
-        });
-        let io = TokioIo::new(Watched { socket: &mut socket, activity: &activity });
-        let mut connection = pin!(http1::Builder::new().max_buf_size(BUFFER_LIMIT).serve_connection(io, service));
-        let (mut expired, mut phase) = (pin!(activity.expired(&front.options)), front.phase_changes());
-        let mut draining = pin!(phase.wait_for(|&phase| phase > Phase::Serving));
-        let mut is_draining = false;
-        loop {
-            tokio::select! {
-                biased;
-                ended = &mut connection => break ended.is_ok() && !is_draining,
-                () = &mut expired => break false,
-                _ = &mut draining, if !is_draining => {
-                    is_draining = true;
-                    connection.as_mut().graceful_shutdown();
-                }
-            }
-        }
-    };
-    if has_ended_well {
-        let _ = timeout(LINGER, Box::pin(linger(&mut socket))).await;
+/// How hyper's part in a connection ended.
+enum Ending {
+    Closed,
+    Broken,
+    Detached(Box<Response>),
+}
+
+pub async fn serve(front: Rc<Front>, site: service::Site, mut socket: impl AsyncRead + AsyncWrite + Unpin) {
+    // Each stage is boxed, so that a connection keeps no memory for those that it is not in.
+    match Box::pin(serve_requests(&front, site, &mut socket)).await {
+        Ending::Closed => _ = timeout(LINGER, Box::pin(linger(&mut socket))).await,
+        Ending::Broken => {}
+        Ending::Detached(response) => _ = relay(&mut socket, response, front.options.idle_timeout).await,
     }
     front.connections.update(|count| count - 1);
     front.changed.notify_one();
+}
+
+async fn serve_requests(
+    front: &Rc<Front>,
+    site: service::Site,
+    socket: &mut (impl AsyncRead + AsyncWrite + Unpin),
+) -> Ending {
+    let activity = Rc::new(Activity { state: Cell::new(State::Idle(Instant::now())), stalled_since: Cell::new(None) });
+    let detached = &Cell::new(None);
+    let service = service_fn(|request| {
+        let answer = service::answer(front.clone(), site, activity.clone(), request);
+        async move {
+            let response = answer.await;
+            if !response.body().is_long_lived {
+                return Ok::<_, Infallible>(response);
+            }
+            detached.set(Some(Box::new(response)));
+            std::future::pending().await
+        }
+    });
+    let io = TokioIo::new(Watched { socket, activity: &activity });
+    let mut connection = pin!(http1::Builder::new().max_buf_size(BUFFER_LIMIT).serve_connection(io, service));
+    let mut phase = front.phase_changes();
+    let (mut expired, mut draining) =
+        (pin!(activity.expired(&front.options)), pin!(phase.wait_for(|&phase| phase > Phase::Serving)));
+    let mut is_draining = false;
+    poll_fn(|context| {
+        if !is_draining && draining.as_mut().poll(context).is_ready() {
+            is_draining = true;
+            connection.as_mut().graceful_shutdown();
+        }
+        match (connection.as_mut().poll(context), detached.take()) {
+            (_, Some(response)) => Poll::Ready(Ending::Detached(response)),
+            (Poll::Ready(Ok(())), None) if !is_draining => Poll::Ready(Ending::Closed),
+            (Poll::Ready(_), None) => Poll::Ready(Ending::Broken),
+            (Poll::Pending, None) => expired.as_mut().poll(context).map(|()| Ending::Broken),
+        }
+    })
+    .await
+}
+
+/// Sends a stream that ends with its connection. hyper would keep 16 KB of buffers for each idle one.
+async fn relay(
+    socket: &mut (impl AsyncRead + AsyncWrite + Unpin),
+    response: Box<Response>,
+    patience: Duration,
+) -> io::Result<()> {
+    let (head, mut body) = response.into_parts();
+    let lines =
+        head.headers.iter().flat_map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\r\n"]);
+    let mut piece = Bytes::from(
+        [b"HTTP/1.1 200 OK\r\nconnection: close\r\n".as_slice()]
+            .into_iter()
+            .chain(lines)
+            .chain([b"\r\n".as_slice()])
+            .collect::<Vec<_>>()
+            .concat(),
+    );
+    drop(head);
+    let mut unwanted = [0; 16];
+    loop {
+        timeout(patience, socket.write_all(&piece)).await??;
+        piece = tokio::select! {
+            frame = body.frame() => match frame {
+                Some(Ok(frame)) => frame.into_data().unwrap_or_default(),
+                _ => return socket.shutdown().await,
+            },
+            read = socket.read(&mut unwanted) => if read? == 0 { return Ok(()) } else { Bytes::new() },
+        };
+    }
 }
 
 async fn linger(socket: &mut (impl AsyncRead + AsyncWrite + Unpin)) -> io::Result<()> {

@@ -23,9 +23,9 @@ pub enum Kind {
     Chunk,
     /// Ends a job. Fields: the body, or the rest of the stream; then a head.
     Finish,
-    /// Ends a job, and leaves its stream to the front. Fields: the first events, the watch; then a head.
+    /// Ends a job, and leaves its stream to the front. Fields: the first events, the watch and its owner; then a head.
     Watch,
-    /// Fields: a call's measurements.
+    /// Fields: a call's method, definition, outcome and nanoseconds.
     Sample,
 }
 

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::rc::Rc;
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, watch};
@@ -10,14 +11,19 @@ use tokio::task::{LocalSet, spawn_local};
 
 use super::accept::Listener;
 use super::job::Job;
+use super::metrics::Metrics;
 use super::pool::Pool;
 use super::reload::{self, Watched};
+use super::service::Site;
 use super::streams::Streams;
 use super::supervisor::{self, Supervisor};
 use super::{Options, Owner};
 use crate::dispatch::Config;
 use crate::protocol::{Error, ErrorKind};
 use crate::transport::process;
+
+/// How long the errors for calls that were cut short get to leave.
+const LAST_REPLIES: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -34,6 +40,7 @@ pub struct Front {
     pub pool: RefCell<Pool>,
     pub supervisor: Supervisor,
     pub streams: Streams,
+    pub metrics: RefCell<Metrics>,
     pub watched: RefCell<Watched>,
     pub connections: Cell<usize>,
     pub bytes_being_read: Cell<usize>,
@@ -49,7 +56,7 @@ pub struct Front {
 pub fn run(owner: Rc<dyn Owner>, options: Options) -> io::Result<()> {
     process::raise_descriptor_limit();
     process::forget_stop_signal_handlers()?;
-    let (pool, supervisor, streams, watched, connections, bytes_being_read, work, changed, failure) =
+    let (pool, supervisor, streams, metrics, watched, connections, bytes_being_read, work, changed, failure) =
         Default::default();
     let phase = watch::Sender::new(Phase::Starting);
     let front = Rc::new(Front {
@@ -58,6 +65,7 @@ pub fn run(owner: Rc<dyn Owner>, options: Options) -> io::Result<()> {
         pool,
         supervisor,
         streams,
+        metrics,
         watched,
         connections,
         bytes_being_read,
@@ -76,7 +84,12 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
     let mut stop_requested = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
     let listener = Listener::bind(&front.options.address)?;
-    let url = listener.url()?;
+    let url = listener.url("/mcp")?;
+    if let Some(listener) = front.options.metrics.as_ref().map(Listener::bind).transpose()? {
+        eprintln!("roxy: metrics on {}", listener.url("/metrics")?);
+        let front = front.clone();
+        spawn_local(async move { listener.accept_all(&front, Site::Metrics).await });
+    }
     spawn_local(dispatch(front.clone()));
     spawn_local(reload::watch(front.clone()));
     supervisor::reconcile(front);
@@ -85,7 +98,7 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
         front.until(|| front.pool.borrow().ready_count() >= front.options.workers).await;
         front.phase.send_replace(Phase::Serving);
         eprintln!("roxy: listening on {url} with {} workers", front.options.workers);
-        listener.accept_all(front).await
+        listener.accept_all(front, Site::Mcp).await
     };
     let reloading = async {
         while hang_up.recv().await.is_some() {
@@ -109,13 +122,9 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
     }
     front.phase.send_replace(Phase::Stopped);
     supervisor::reconcile(front);
-    // Workers that are still in a call are killed when their tasks are dropped.
-    front
-        .until(|| {
-            front.supervisor.children.get()
-                <= front.pool.borrow().members.iter().filter(|member| !member.is_idle()).count()
-        })
-        .await;
+    front.work.notify_one();
+    front.until(|| front.supervisor.children.get() == 0).await;
+    let _ = tokio::time::timeout(LAST_REPLIES, front.until(|| front.connections.get() == 0)).await;
     front.failure.take().map_or(Ok(()), Err)
 }
 

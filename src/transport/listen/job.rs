@@ -11,7 +11,7 @@ use http::{HeaderName, HeaderValue, StatusCode};
 use hyper::body::{Frame, SizeHint};
 use tokio::sync::{mpsc, oneshot};
 
-use super::board::{Board, Ticket};
+use super::board::{Board, Flag, Ticket};
 use super::frame::Fields;
 use crate::protocol::{Error, Salvage};
 use crate::transport::http::{self as semantics, Head, Request};
@@ -24,18 +24,19 @@ const PIECE: usize = 256 << 10;
 
 pub type Response = http::Response<Body>;
 
-/// Lets a connection tell the worker that has its job that the client has gone.
+/// Lets the front tell the worker that has a job, now or later, what its client has done.
 #[derive(Default)]
 pub struct Presence {
-    has_gone: Cell<bool>,
+    flags: [Cell<bool>; 2],
     offer: RefCell<Option<(Rc<Board>, Ticket)>>,
 }
 
 impl Presence {
     pub fn offered(&self, board: &Rc<Board>, ticket: Ticket) {
-        if self.has_gone.get() {
-            board.abandon(ticket);
-        }
+        [Flag::ClientGone, Flag::Cancelled]
+            .into_iter()
+            .filter(|&flag| self.has(flag))
+            .for_each(|flag| board.raise(flag, ticket));
         self.offer.replace(Some((board.clone(), ticket)));
     }
 
@@ -43,15 +44,15 @@ impl Presence {
         self.offer.take();
     }
 
-    pub fn leave(&self) {
-        self.has_gone.set(true);
-        if let Some((board, ticket)) = self.offer.take() {
-            board.abandon(ticket);
+    pub fn raise(&self, flag: Flag) {
+        self.flags[flag as usize].set(true);
+        if let Some((board, ticket)) = &*self.offer.borrow() {
+            board.raise(flag, *ticket);
         }
     }
 
-    pub fn has_gone(&self) -> bool {
-        self.has_gone.get()
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags[flag as usize].get()
     }
 }
 
@@ -76,11 +77,11 @@ impl Job {
     }
 
     /// Starts the stream, unless it has been started.
-    pub fn open(&mut self, head: Fields<'_>) {
+    pub fn open(&mut self, head: Fields<'_>, is_long_lived: bool) {
         if let Some(client) = self.unanswered.take() {
             let (sender, receiver) = mpsc::channel(STREAM_BACKLOG);
             self.stream = Some(sender);
-            let _ = client.send(from_fields(head, Body::new(Content::Stream(receiver))));
+            let _ = client.send(from_fields(head, Body { is_long_lived, ..Body::new(Content::Stream(receiver)) }));
         }
     }
 
@@ -160,13 +161,15 @@ enum Content {
 
 pub struct Body {
     content: Content,
+    /// A stream that may stay open, and mostly idle, for hours.
+    pub is_long_lived: bool,
     /// Dropped with the body: when all of it has been taken, or the client has gone.
     pub keeps: Option<super::connection::Busy>,
 }
 
 impl Body {
     fn new(content: Content) -> Self {
-        Self { content, keeps: None }
+        Self { content, is_long_lived: false, keeps: None }
     }
 }
 

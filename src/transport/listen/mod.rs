@@ -10,6 +10,7 @@ mod connection;
 mod frame;
 mod front;
 mod job;
+mod metrics;
 mod pool;
 mod reload;
 mod service;
@@ -28,6 +29,8 @@ use super::Hub;
 
 pub struct Options {
     pub address: Address,
+    /// Where metrics are served, if anywhere.
+    pub metrics: Option<Address>,
     pub workers: usize,
     /// Reload when a file that the script has loaded changes, or one in these directories.
     pub watch: Option<Vec<PathBuf>>,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use super::board::{Board, PLACES, Ticket};
+use super::board::{Board, Flag, PLACES, Ticket};
 use super::frame::{self, Kind};
 use super::job::Job;
 
@@ -84,10 +84,8 @@ impl Pool {
         self.queue.len() + self.members.iter().map(|member| member.jobs.len()).sum::<usize>()
     }
 
-    /// The size of the requests that are in flight.
-    pub fn bytes_in_flight(&self) -> usize {
-        let offered = self.members.iter().flat_map(|member| &member.jobs).map(|(_, job)| job);
-        self.queue.iter().chain(offered).map(|job| job.request.len()).sum()
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.members.iter().flat_map(|member| &member.jobs).map(|(_, job)| job).chain(&self.queue)
     }
 
     pub fn ready_count(&self) -> usize {
@@ -147,7 +145,7 @@ impl Pool {
             while member.jobs.len() < share && (member.jobs.is_empty() || member.outbox.len() < BATCH_BYTES) {
                 let Some(job) = self.queue.pop_front() else { break };
                 // Only in the stateless era does hanging up cancel a call.
-                if job.presence.has_gone() && job.with_request(|request| request.is_stateless()) {
+                if job.presence.has(Flag::ClientGone) && job.with_request(|request| request.is_stateless()) {
                     continue;
                 }
                 self.last_id += 1;

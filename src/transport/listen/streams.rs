@@ -18,7 +18,7 @@ use super::job::Job;
 use crate::protocol::{Change, Error};
 use crate::store::{Inbox, Store};
 use crate::transport::Hub;
-use crate::transport::http::{HEARTBEAT, Progress, Watch};
+use crate::transport::http::{HEARTBEAT, Owner, Progress, Watch};
 use crate::transport::hub::Event;
 
 const MOST_STREAMS: usize = 16_384;
@@ -59,7 +59,7 @@ impl Streams {
 }
 
 /// Takes over the stream of a job whose worker has nothing more to do for now.
-pub fn adopt(front: &Rc<Front>, mut job: Job, head: Fields<'_>, events: Vec<u8>, watch: Watch) {
+pub fn adopt(front: &Rc<Front>, mut job: Job, head: Fields<'_>, events: Vec<u8>, (watch, owner): (Watch, Owner)) {
     job.presence.withdrawn();
     let cap = front.config().limits.streams.unwrap_or(MOST_STREAMS);
     let admitted = if front.streams.open.get() < cap {
@@ -69,14 +69,14 @@ pub fn adopt(front: &Rc<Front>, mut job: Job, head: Fields<'_>, events: Vec<u8>,
     };
     match (admitted, watch) {
         (Ok(()), watch) => {
-            job.open(head);
+            job.open(head, !matches!(watch, Watch::Answers(_)));
             let source = if matches!(watch, Watch::Answers(_)) { &front.streams.calls } else { &front.streams.changes };
             front.streams.open.update(|open| open + 1);
-            tokio::task::spawn_local(keep(front.clone(), job, watch, events, source.subscribe()));
+            tokio::task::spawn_local(keep(front.clone(), job, watch, owner, events, source.subscribe()));
         }
         (Err(error), Watch::Answers(mut waiting)) => {
             waiting.fail_unsent(error.message.into());
-            job.open(head);
+            job.open(head, false);
             resume(front, job, &Watch::Answers(waiting));
         }
         (Err(error), _) => job.fail(&error, &front.config().allowed_origins),
@@ -99,15 +99,15 @@ async fn keep(
     front: Rc<Front>,
     mut job: Job,
     mut watch: Watch,
+    owner: Owner,
     events: Vec<u8>,
     source: broadcast::Receiver<Rc<Event>>,
 ) {
-    let session = job.with_request(|request| request.session()).map(|session| session.id().to_owned());
     if !matches!(watch, Watch::Answers(_)) {
         job.request = Vec::new();
     }
     if let Some(stream) = job.stream.clone() {
-        let progress = wait(&front, &stream, &mut watch, session.as_deref(), events, source)
+        let progress = wait(&front, &stream, &mut watch, &owner, events, source)
             .await
             .unwrap_or_else(|error| watch.give_up(store_failed(error).message.into()));
         let farewell = watch.farewell();
@@ -125,13 +125,13 @@ async fn wait(
     front: &Front,
     stream: &mpsc::Sender<Bytes>,
     watch: &mut Watch,
-    session: Option<&str>,
+    owner: &Owner,
     mut out: Vec<u8>,
     mut source: broadcast::Receiver<Rc<Event>>,
 ) -> io::Result<Progress> {
     let (hub, mut phase) = (front.owner.hub(), front.phase_changes());
-    let deadline = watch.patience(front.config()).map(|patience| Instant::now() + patience);
-    let mut progress = watch.begin(hub, session, &mut out)?;
+    let deadline = watch.patience(front.config(), owner).map(|patience| Instant::now() + patience);
+    let mut progress = watch.begin(hub, owner, &mut out)?;
     let mut next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
     while progress == Progress::Waiting {
         if !out.is_empty() && stream.send(std::mem::take(&mut out).into()).await.is_err() {
@@ -139,7 +139,7 @@ async fn wait(
         }
         progress = tokio::select! {
             event = source.recv() => match event {
-                Ok(event) => watch.on_event(hub, session, &event, &mut out)?,
+                Ok(event) => watch.on_event(hub, owner, &event, &mut out)?,
                 Err(_) => watch.give_up("The server is too busy to wait for the answer.".into()),
             },
             () = stream.closed() => Progress::Cancelled,

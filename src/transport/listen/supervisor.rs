@@ -21,7 +21,7 @@ use super::frame::{self, Kind};
 use super::front::{Front, Phase};
 use super::pool::Stage;
 use super::{streams, worker};
-use crate::protocol::Error;
+use crate::protocol::{Error, ErrorKind};
 use crate::transport::process;
 
 const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -115,7 +115,8 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
     let overdue = tokio::select! {
         biased;
         () = read_frames(&front, id, reader) => None,
-        limit = overdue(&front, id) => Some(limit),
+        limit = overdue(&front, id) => Some(Error::timed_out(limit)),
+        () = outlasts_drain(&front, id) => Some(Error::new(ErrorKind::Internal, "The call was stopped, since the server is shutting down (drainTimeout).")),
         // A process that it forked can keep the socket open. What it sent last is read in the meantime.
         () = async { _ = child.wait().await; sleep(Duration::from_millis(100)).await } => None,
     };
@@ -126,7 +127,7 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
     }
     let stage = front.pool.borrow_mut().member(id).map(|member| member.stage);
     let started = front.pool.borrow_mut().discharge(id);
-    let (was_running, error) = (!started.is_empty(), overdue.map_or_else(Error::crashed, Error::timed_out));
+    let (was_running, error) = (!started.is_empty(), overdue.clone().unwrap_or_else(Error::crashed));
     started.into_iter().for_each(|job| job.fail(&error, &front.config().allowed_origins));
     front.work.notify_one();
     if stage != Some(Stage::Booting) {
@@ -140,12 +141,19 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
     match (stage, overdue) {
         (Some(Stage::Booting), Some(_)) => failed_to_boot(&front, "it did not reach listen() in time"),
         (Some(Stage::Booting), None) => failed_to_boot(&front, &format!("the script ended before listen() ({status})")),
-        (_, Some(_)) => eprintln!("roxy: a handler ran past callTimeout, so its worker was replaced"),
+        (_, Some(error)) => eprintln!("roxy: a worker was killed: {}", error.message),
         (_, None) if was_running => eprintln!("roxy: a worker ended during a call ({status}), and was replaced"),
         _ => {}
     }
     front.supervisor.children.update(|count| count - 1);
     front.changed.notify_one();
+}
+
+async fn outlasts_drain(front: &Front, id: u64) {
+    let _ = front.phase_changes().wait_for(|&phase| phase == Phase::Stopped).await;
+    if front.pool.borrow_mut().member(id).is_none_or(|member| member.is_idle()) {
+        std::future::pending().await
+    }
 }
 
 /// Returns the limit once the worker has exceeded it, in booting or in a call.
@@ -221,7 +229,7 @@ fn on_frame(
             let body = bytes.slice_ref(fields.take_next());
             member.release(ticket, now)?.finish(fields, body);
         }
-        Kind::Open => member.job(ticket)?.open(fields),
+        Kind::Open => member.job(ticket)?.open(fields, false),
         // A copy, so that a stream that is slow to be read does not pin the whole buffer.
         Kind::Chunk => return Some((member.job(ticket)?.stream.clone()?, Bytes::copy_from_slice(fields.take_next()))),
         Kind::Watch => {
@@ -250,7 +258,12 @@ fn on_frame(
             }
             front.changed.notify_one();
         }
-        Kind::Ready | Kind::Job | Kind::Sample => {}
+        Kind::Sample => {
+            let [method, name, outcome] = [(); 3].map(|()| String::from_utf8_lossy(fields.take_next()));
+            let duration = Duration::from_nanos(u64::from_le_bytes(*fields.take_next().first_chunk()?));
+            front.metrics.borrow_mut().count(&method, &name, &outcome, duration);
+        }
+        Kind::Ready | Kind::Job => {}
     }
     None
 }

@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 
 use super::Options;
-use super::board::{Board, Ticket};
+use super::board::{Board, Flag, Ticket};
 use super::frame::{self, Fields, Kind, NO_TICKET};
-use crate::dispatch::{Host, Waiting};
+use crate::dispatch::{Host, Record, Waiting};
 use crate::transport::http::{Body, Connection, Endpoint, Head, Request, Stream};
 use crate::transport::process;
 
@@ -58,7 +58,7 @@ impl Worker {
                 let (_, ticket, fields) = frame::read(&input[start..start + needed]).ok_or(ErrorKind::InvalidData)?;
                 start += needed;
                 if self.board.take(ticket) {
-                    self.run(endpoint, ticket, fields)?;
+                    self.run(endpoint, options, ticket, fields)?;
                     report_files();
                     served += 1;
                     if process::is_fork()
@@ -84,10 +84,17 @@ impl Worker {
         }
     }
 
-    fn run<H: Host>(&self, endpoint: &Endpoint<'_, H>, ticket: Ticket, mut fields: Fields<'_>) -> io::Result<()> {
+    fn run<H: Host>(
+        &self,
+        endpoint: &Endpoint<'_, H>,
+        options: &Options,
+        ticket: Ticket,
+        mut fields: Fields<'_>,
+    ) -> io::Result<()> {
         let waiting: Option<Box<Waiting>> =
             Some(fields.take_next()).filter(|json| !json.is_empty()).map(serde_json::from_slice).transpose()?;
-        let client = Relay { worker: self, ticket, is_open: Cell::new(waiting.is_some()) };
+        let client =
+            Relay { worker: self, ticket, measures: options.metrics.is_some(), is_open: Cell::new(waiting.is_some()) };
         let response = fields.with_request(|request: &Request<'_>| match waiting {
             Some(waiting) => endpoint.resume(request, &client, Some(waiting)),
             None => endpoint.respond(request, Some(&client)),
@@ -95,10 +102,10 @@ impl Worker {
         match response.body {
             Body::Bytes(bytes) => client.finish(&response.head, &bytes),
             Body::Stream(stream) => {
-                let Stream::Watching { events, watch, .. } = *stream else {
+                let Stream::Watching { events, watch, owner, .. } = *stream else {
                     unreachable!("a live connection defers nothing")
                 };
-                let watch = serde_json::to_vec(&watch)?;
+                let watch = serde_json::to_vec(&(watch, owner))?;
                 self.send(Kind::Watch, ticket, |out| {
                     [events, watch].iter().for_each(|field| frame::field(out, field));
                     frame::head_fields(out, &response.head);
@@ -124,6 +131,7 @@ impl Worker {
 struct Relay<'a> {
     worker: &'a Worker,
     ticket: Ticket,
+    measures: bool,
     is_open: Cell<bool>,
 }
 
@@ -143,7 +151,30 @@ impl Connection for Relay<'_> {
     }
 
     fn is_closed(&self) -> Option<bool> {
-        Some(self.worker.board.is_abandoned(self.ticket))
+        Some(self.worker.board.has(Flag::ClientGone, self.ticket))
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.worker.board.has(Flag::Cancelled, self.ticket)
+    }
+
+    fn measures(&self) -> bool {
+        self.measures
+    }
+
+    fn measure(&self, record: &Record<'_>) {
+        let nanoseconds = (record.duration.as_nanos() as u64).to_le_bytes();
+        let texts = [record.request.method_name, record.definition.unwrap_or_default(), record.verdict.as_str()];
+        if self.measures {
+            // It leaves with the reply.
+            frame::write(&mut self.worker.out.borrow_mut(), Kind::Sample, NO_TICKET, |out| {
+                texts
+                    .map(str::as_bytes)
+                    .into_iter()
+                    .chain([&nanoseconds[..]])
+                    .for_each(|field| frame::field(out, field));
+            });
+        }
     }
 
     fn finish(&self, head: &Head, body: &[u8]) {

@@ -96,8 +96,14 @@ impl Link {
         Ok(Link { wire, client, limits, running: None, cancelled: HashSet::new(), watcher: WatcherState::Asleep })
     }
 
-    /// Replaces this process with a new run of the script. Returns only if there is no need, or it fails.
-    pub fn hand_over(&mut self) -> io::Result<()> {
+    /// Replaces this process with a new run of the script, or ends it if the client has nothing more to say.
+    pub fn hand_over(&mut self) -> ! {
+        let status =
+            self.try_hand_over().inspect_err(|error| eprintln!("roxy: the script could not be started again: {error}"));
+        process::exit_now(i32::from(status.is_err()))
+    }
+
+    fn try_hand_over(&mut self) -> io::Result<()> {
         if self.wire.has_ended() && self.wire.untaken().trim_ascii().is_empty() && self.client.parked.is_empty() {
             return self.close();
         }
@@ -236,9 +242,7 @@ impl Shared {
 
 /// Call when PHP has shut down, so that the script's shutdown functions and destructors have run.
 pub fn hand_over_if_crashed() {
-    if let Some(shared) = CRASHED.lock().take().filter(|_| !process::is_fork())
-        && let Err(error) = shared.lock().hand_over()
-    {
-        eprintln!("roxy: the script could not be started again: {error}");
+    if let Some(shared) = CRASHED.lock().take().filter(|_| !process::is_fork()) {
+        shared.lock().hand_over();
     }
 }

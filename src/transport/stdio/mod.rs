@@ -20,14 +20,20 @@ use wire::Line;
 
 use super::hub::Event;
 use super::{Hub, or_else_crashed, process, wait};
+use crate::access::Principal;
 use crate::dispatch::{Host, Incoming, Outcome, Peer, Pipeline, Reach, Signal, Waiting};
 use crate::protocol::{Error, Level, Session, Subscription};
 
 /// Serves until the input ends. `has_printed` says that the script has left text on standard output.
-pub fn serve<H: Host>(pipeline: &Pipeline<'_, H>, hub: Hub<'_>, has_printed: bool) -> io::Result<()> {
+pub fn serve<H: Host>(
+    pipeline: &Pipeline<'_, H>,
+    hub: Hub<'_>,
+    principal: Option<&Principal>,
+    has_printed: bool,
+) -> io::Result<()> {
     let link = Link::take_over(pipeline.config.limits, has_printed)?;
     let session = RefCell::new(link.client.session.clone().map(|id| Rc::new(Session::from_id(id))));
-    let server = Server { pipeline, hub, shared: Shared::new(link), session };
+    let server = Server { pipeline, hub, principal, shared: Shared::new(link), session };
     process::notice_forks();
     let watcher = watcher::start(server.shared.clone())?;
     hub.state.local_changes.replace(Some(Vec::new()));
@@ -41,6 +47,7 @@ pub fn serve<H: Host>(pipeline: &Pipeline<'_, H>, hub: Hub<'_>, has_printed: boo
 struct Server<'a, H> {
     pipeline: &'a Pipeline<'a, H>,
     hub: Hub<'a>,
+    principal: Option<&'a Principal>,
     shared: Arc<Shared>,
     /// The link's session, parsed.
     session: RefCell<Option<Rc<Session>>>,
@@ -112,9 +119,17 @@ impl<H: Host> Server<'_, H> {
 
     fn handle(&self, message: Arc<[u8]>, waiting: Option<Box<Waiting>>) {
         let session = self.session.borrow().clone();
-        let outcome = self
-            .pipeline
-            .handle(Incoming { body: &message, headers: None, session: session.as_deref(), peer: self }, waiting);
+        let outcome = self.pipeline.handle(
+            Incoming {
+                body: &message,
+                headers: None,
+                session: session.as_deref(),
+                peer: self,
+                caller: Ok(self.principal),
+                is_counted: false,
+            },
+            waiting,
+        );
         let mut link = self.shared.lock();
         link.running = None;
         match outcome {

@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::link::{Link, Shared, WatcherState};
-use crate::json::{Document, Node};
+use crate::json::Document;
 use crate::protocol::reply::OpenResult;
 use crate::protocol::{Error, Message, Method, Request};
 use crate::transport::process;
@@ -70,9 +70,7 @@ fn stand_in(link: &mut Link, elapsed: Duration) -> io::Result<()> {
         link.fail_running(&Error::timed_out(limit));
         eprintln!("roxy: a handler ran past callTimeout, so the script will now be started again");
         // The handler may be stuck in a system call, so PHP gets no chance to shut down.
-        let status =
-            link.hand_over().inspect_err(|error| eprintln!("roxy: the script could not be started again: {error}"));
-        process::exit_now(i32::from(status.is_err()));
+        link.hand_over();
     }
     let mut pongs = Vec::new();
     let Link { wire, cancelled, .. } = link;
@@ -89,9 +87,7 @@ fn stand_in(link: &mut Link, elapsed: Duration) -> io::Result<()> {
                     pongs.push(OpenResult::complete(request.address).close().json);
                     return true;
                 }
-                Ok(Message::Request) if request.method == Method::Cancel && request.address.is_notification() => {
-                    cancelled.extend(request.param("requestId").map(Node::to_json));
-                }
+                Ok(Message::Request) => cancelled.extend(request.cancelled_id()),
                 _ => {}
             }
             false

@@ -1,0 +1,103 @@
+//! `Invocation`, and the chain of middleware around a handler.
+
+use super::definition::Held;
+use super::exception::misuse;
+use super::{call_context, registry, result, roxy};
+use crate::protocol::{Kind, Request};
+use crate::zend::{Class, Frame, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, call_closure, method};
+
+const INVOCATION_PARAMS: &[Param] = &[
+    Param::new("method", Type::STRING),
+    Param::new("name", Type::STRING),
+    Param::new("arguments", Type::ARRAY),
+    call_context::PARAM,
+];
+
+static INVOCATION: Class = Class::sealed(roxy!("Invocation"))
+    .promotes(INVOCATION_PARAMS)
+    .methods(&[method!(Signature::constructor(INVOCATION_PARAMS), |frame| frame
+        .promote(frame.this())
+        .map(|()| Owned::NULL))]);
+
+/// What a middleware's `$next` is bound to.
+static NEXT: Class = Class::sealed(roxy!("Internal\\Next"))
+    .not_serializable()
+    .properties(&[
+        Property::private("chain", Type::ARRAY),
+        Property::private("position", Type::INT),
+        Property::private("kind", Type::INT),
+        Property::private("definition", Type::OBJECT),
+        Property::private("invocation", Type::OBJECT),
+    ])
+    .methods(&[
+        Method::NO_CONSTRUCTOR,
+        method!(Signature::new("__invoke", &[Param::optional("arguments", Type::ARRAY)], result::TYPE), next),
+    ]);
+
+pub static CLASSES: [&Class; 2] = [&INVOCATION, &NEXT];
+
+const KINDS: [Kind; 5] = [Kind::Tool, Kind::Resource, Kind::Template, Kind::Prompt, Kind::Method];
+
+/// Runs `chain`, a list of closures, around the definition's handler.
+pub fn run(
+    chain: Owned,
+    definition: &Held,
+    request: &Request<'_>,
+    arguments: Option<Owned>,
+    context: Owned,
+) -> Result<Owned, Thrown> {
+    let names = [request.method_name, request.target.unwrap_or(request.method_name)].map(Owned::string);
+    let [method, name] = names;
+    let invocation = INVOCATION.with([method, name, arguments.unwrap_or_else(Owned::empty_array), context]);
+    step(chain, 0, definition.family.kind, definition.object(), invocation)
+}
+
+fn step(chain: Owned, position: i64, kind: Kind, definition: Obj<'_>, invocation: Owned) -> Result<Owned, Thrown> {
+    let middleware = chain
+        .as_array()
+        .and_then(|chain| chain.values().nth(position as usize))
+        .map(|middleware| middleware.to_owned());
+    let returned = match middleware {
+        Some(middleware) => {
+            let next = NEXT.with([
+                chain,
+                (position + 1).into(),
+                (kind as i64).into(),
+                definition.to_owned(),
+                invocation.clone(),
+            ]);
+            let next = next.as_object().and_then(|next| next.closure_of("__invoke")).expect("it has that method");
+            call_closure(&middleware, &[invocation, next])
+        }
+        None => {
+            let [name, arguments, context] =
+                [1, 2, 3].map(|slot| invocation.as_object().expect("an Invocation").slot(slot).to_owned());
+            match kind {
+                Kind::Resource => registry::family(kind).invoke(definition, &[name, context]),
+                Kind::Template => registry::family(kind).invoke(definition, &[name, arguments, context]),
+                _ => registry::family(kind).invoke(definition, &[arguments, context]),
+            }
+        }
+    };
+    result::from_returned(returned?)
+}
+
+fn next(frame: &Frame<'_>) -> Result<Owned, Thrown> {
+    let [chain, position, kind, definition, invocation] = std::array::from_fn(|slot| frame.this().slot(slot));
+    let kind = KINDS.into_iter().find(|&known| Some(known as i64) == kind.as_int());
+    let definition =
+        kind.zip(definition.as_object()).filter(|&(kind, definition)| definition.is_a(registry::family(kind).class));
+    let parts = definition
+        .zip(position.as_int())
+        .zip(invocation.as_object().filter(|invocation| invocation.is_exactly(&INVOCATION)));
+    let (((kind, definition), position), invocation) =
+        parts.ok_or_else(|| misuse("This $next has not been constructed."))?;
+    let invocation = match frame.arg(0) {
+        arguments if arguments.present().is_some() => {
+            let [method, name, context] = [0, 1, 3].map(|slot| invocation.slot(slot).to_owned());
+            INVOCATION.with([method, name, arguments, context])
+        }
+        _ => invocation.to_owned(),
+    };
+    step(chain.to_owned(), position, kind, definition, invocation)
+}

@@ -1,0 +1,136 @@
+//! The record of a call, for audit logs, events and metrics. None is kept unless one of those wants it.
+
+use std::cell::OnceCell;
+use std::time::{Duration, Instant};
+
+use super::pipeline::Job;
+use super::{Failure, Host, Outcome};
+use crate::access::Principal;
+use crate::json::{Node, Writer};
+use crate::protocol::{Error, ErrorKind, Kind, Method, Request};
+use crate::schema::{REDACTED, Schema};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Ok,
+    InputRequired,
+    /// The request was at fault.
+    Invalid,
+    /// The handler reported an error.
+    Error,
+    /// The server was at fault.
+    Failed,
+    Unauthenticated,
+    Denied,
+    RateLimited,
+}
+
+impl Verdict {
+    pub fn as_str(self) -> &'static str {
+        ["ok", "input_required", "invalid", "error", "failed", "unauthenticated", "denied", "rate_limited"]
+            [self as usize]
+    }
+
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Verdict::Unauthenticated | Verdict::Denied | Verdict::RateLimited)
+    }
+}
+
+pub struct Record<'a> {
+    pub request: &'a Request<'a>,
+    pub principal: Option<&'a Principal>,
+    /// What the definition that was reached is registered under. Unlike the request's target, a client
+    /// cannot make it up.
+    pub definition: Option<&'a str>,
+    /// JSON, without sensitive values. Unknown if the call was turned away before its schema was.
+    pub arguments: Option<&'a str>,
+    pub verdict: Verdict,
+    pub error: Option<&'a str>,
+    pub duration: Duration,
+}
+
+/// What is noted on a call's way.
+pub(super) struct Trail {
+    started: Instant,
+    definition: OnceCell<String>,
+    arguments: OnceCell<String>,
+    /// Set when application code first runs for it.
+    has_started: OnceCell<()>,
+    pub asks_for_input: OnceCell<()>,
+}
+
+impl Trail {
+    /// For the methods that run a handler.
+    pub fn begin<H: Host>(request: &Request<'_>, host: &H) -> Option<Box<Trail>> {
+        let is_call = matches!(request.method, Method::CallTool | Method::ReadResource | Method::GetPrompt)
+            || host.find(Kind::Method, request.method_name).is_some();
+        let (definition, arguments, has_started, asks_for_input) = Default::default();
+        is_call.then(|| Box::new(Trail { started: Instant::now(), definition, arguments, has_started, asks_for_input }))
+    }
+
+    pub fn found(&self, key: &[u8]) {
+        self.definition.get_or_init(|| String::from_utf8_lossy(key).into_owned());
+    }
+}
+
+impl<H: Host> Job<'_, H> {
+    /// With no schema to say which values are sensitive, all are taken to be.
+    #[inline(always)]
+    pub(super) fn note_arguments(&self, arguments: Node<'_>, schema: Option<&Schema>) {
+        if let Some(trail) = self.trail.as_ref().filter(|_| self.config.records_calls) {
+            trail.arguments.get_or_init(|| match schema {
+                Some(schema) => schema.redact(arguments),
+                None => Writer::build(|out| {
+                    _ = arguments.entries().fold(out.raw("{"), |out, (name, _)| out.name(name).str(REDACTED)).raw("}")
+                }),
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn note_start(&self) {
+        if self.trail.as_ref().is_some_and(|trail| trail.has_started.set(()).is_ok()) && self.config.records_calls {
+            self.host.call_started(self.request, self.principal);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn record(&self, trail: &Trail, outcome: &Result<Outcome, Error>) {
+        let verdict = match outcome.as_ref().map_err(|error| error.kind) {
+            // It is recorded when it is handled again.
+            Ok(Outcome::NeedsStream) => return,
+            Ok(_) if trail.asks_for_input.get().is_some() => Verdict::InputRequired,
+            Ok(_) => Verdict::Ok,
+            Err(ErrorKind::Unauthenticated) => Verdict::Unauthenticated,
+            Err(ErrorKind::Forbidden) => Verdict::Denied,
+            Err(ErrorKind::RateLimited) => Verdict::RateLimited,
+            Err(ErrorKind::Internal | ErrorKind::Busy) => Verdict::Failed,
+            Err(_) if trail.has_started.get().is_some() => Verdict::Error,
+            Err(_) => Verdict::Invalid,
+        };
+        let record = Record {
+            request: self.request,
+            principal: self.principal,
+            definition: trail.definition.get().map(String::as_str),
+            arguments: trail.arguments.get().map(String::as_str),
+            verdict,
+            error: outcome.as_ref().err().map(|error| &*error.message),
+            duration: trail.started.elapsed(),
+        };
+        self.peer.measure(&record);
+        if self.config.records_calls {
+            self.host.call_finished(&record);
+        }
+    }
+
+    /// What the client is told of a failure.
+    #[cold]
+    pub(super) fn tell(&self, failure: Failure) -> Error {
+        match failure {
+            Failure::Told(error) => error,
+            Failure::Hidden(fault) => self
+                .pipeline
+                .conceal(&format!("{} {}", self.request.method_name, self.request.target.unwrap_or_default()), *fault),
+        }
+    }
+}
