@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Transport;
 
 use Petstack\Roxy\HttpRequest;
+use Petstack\Roxy\Principal;
 use Petstack\Roxy\Server;
 use Psr\Http\Message\ResponseFactoryInterface;
 use Psr\Http\Message\ResponseInterface;
@@ -13,7 +14,10 @@ use Psr\Http\Message\StreamFactoryInterface;
 use Psr\Http\Server\RequestHandlerInterface;
 
 /**
- * Serves MCP from any PSR-7 framework. Route every HTTP method of the endpoint to it.
+ * Serves MCP from any PSR-7 framework. Route every HTTP method of the endpoint to it, and with OAuth
+ * the paths under /.well-known/oauth-protected-resource too.
+ *
+ * A middleware that authenticates the caller puts a Principal in the request attribute `Principal::class`.
  *
  * An event stream is produced as its body is read, so the framework's emitter must read the body in
  * pieces, as Slim's does, and not cast it to a string.
@@ -31,8 +35,16 @@ final class Psr7Adapter implements RequestHandlerInterface
     {
         /** @var array<string, list<string>> $headers */
         $headers = $request->getHeaders();
+        /** @var Principal|null $principal */
+        $principal = $request->getAttribute(Principal::class);
         $answer = $this->server->handleHttp(
-            new HttpRequest($request->getMethod(), $headers, (string) $request->getBody()),
+            new HttpRequest(
+                $request->getMethod(),
+                $headers,
+                (string) $request->getBody(),
+                $request->getUri()->getPath(),
+            ),
+            $principal,
         );
 
         $response = $this->responseFactory->createResponse($answer->status);
