@@ -10,7 +10,6 @@ use Petstack\Roxy\Tests\Process\Support\Listener;
 use Petstack\Roxy\Tests\Process\Support\Proc;
 use Petstack\Roxy\Tests\Process\Support\Runs;
 use Petstack\Roxy\Tests\Process\Support\Table;
-use Petstack\Roxy\Tests\Process\Support\Wait;
 use PHPUnit\Framework\TestCase;
 
 /** SIGTERM and SIGINT drain calls and close streams. */

@@ -72,7 +72,10 @@ final class App
      */
     public function runCli(?string $script = null, array $arguments = [], array $input = ['pipe', 'r']): Child
     {
-        return $this->spawn(Php::command($this->ini, $script ?? $this->script, ...$arguments), input: $input);
+        // As Debian's php.ini has it; a PHP with none prints errors to standard output instead.
+        $ini = ['display_errors' => '0', 'log_errors' => '1', ...$this->ini];
+
+        return $this->spawn(Php::command($ini, $script ?? $this->script, ...$arguments), input: $input);
     }
 
     /** Announces changes from a process of its own; see the fixture. */
