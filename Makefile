@@ -31,7 +31,7 @@ lint: build-tools
 	scripts/cargo $(PHP) clippy --locked --all-targets -- -D warnings
 	$(MAGO) lint --minimum-fail-level note
 	$(MAGO) format --check
-	@scripts/install-packages php-psr-container php-psr-http-factory php-psr-log phpunit
+	@scripts/install-packages php-psr-container php-psr-event-dispatcher php-psr-http-factory php-psr-log phpunit
 	$(MAGO) --config mago.analyze.toml analyze --minimum-fail-level note
 
 format:
@@ -68,4 +68,5 @@ server-tools:
 	@scripts/install-packages nginx-light php-fpm
 
 test-tools: server-tools
-	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-container php-psr-log php-sqlite3 python3-jsonschema
+	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-container php-psr-event-dispatcher php-psr-log \
+		php-sqlite3 python3-jsonschema libapache2-mod-php

@@ -21,7 +21,6 @@ struct Generations<T> {
 }
 
 impl<T> Cache<T> {
-    #[expect(clippy::new_without_default, reason = "only ever a static")]
     pub const fn new() -> Self {
         Self(Mutex::new(None))
     }

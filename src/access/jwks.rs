@@ -168,3 +168,38 @@ fn discover(issuer: &str, get: impl Fn(&str) -> Result<Value, ureq::Error>) -> R
     }
     Err(problem)
 }
+
+#[cfg(test)]
+mod tests {
+    use jsonwebtoken::Algorithm;
+    use serde_json::json;
+
+    use super::*;
+
+    fn known(fetched_ago: u64, attempted_ago: u64) -> Known {
+        let now = unix_seconds();
+        let keys = vec![json!({"kty": "RSA", "kid": "a", "n": "AQAB", "e": "AQAB"})];
+        Known { keys, fetched_at: now - fetched_ago, attempted_at: now - attempted_ago, failure: None }
+    }
+
+    fn signed_by(id: &str) -> Header {
+        let mut header = Header::new(Algorithm::RS256);
+        header.kid = Some(id.into());
+        header
+    }
+
+    #[test]
+    fn keys_are_fetched_when_stale_or_lacking_but_not_twice_in_a_row() {
+        assert!(!known(60, 60).wants_fetch(&signed_by("a")));
+        assert!(known(60, 60).wants_fetch(&signed_by("b")));
+        assert!(!known(60, 0).wants_fetch(&signed_by("b")));
+        assert!(known(FRESH_FOR, FRESH_FOR).wants_fetch(&signed_by("a")));
+        assert!(!known(FRESH_FOR, 0).wants_fetch(&signed_by("a")));
+    }
+
+    #[test]
+    fn stale_keys_outlast_a_short_outage_only() {
+        assert!(known(FRESH_FOR, 0).is_usable());
+        assert!(!known(USABLE_FOR, 0).is_usable());
+    }
+}

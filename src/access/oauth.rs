@@ -6,6 +6,7 @@ use http::Uri;
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, AlgorithmFamily, Validation};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::principal::Identity;
 use super::{Principal, jwks};
@@ -105,9 +106,10 @@ impl OAuth {
 
         let mut rejection = "the token's key is not one of the issuer's";
         for key in jwks::keys_for(self, &header, state).map_err(Rejection::Unavailable)? {
-            rejection = match jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(|error| error.into_kind())
+            rejection = match jsonwebtoken::decode::<Box<RawValue>>(token, &key, &validation)
+                .map_err(|error| error.into_kind())
             {
-                Ok(data) => return identity(&data.claims, now),
+                Ok(data) => return identity(data.claims.get(), now),
                 Err(ErrorKind::InvalidIssuer) => "the token is from another issuer",
                 Err(ErrorKind::InvalidAudience) => "the token is for another audience",
                 Err(ErrorKind::MissingRequiredClaim(_)) => "the token must have iss, aud and exp",
@@ -143,7 +145,9 @@ pub(super) fn split_url(url: &str) -> (&str, &str) {
     (origin, path.trim_end_matches('/'))
 }
 
-fn identity(claims: &Value, now: u64) -> Result<Identity, Rejection> {
+fn identity(json: &str, now: u64) -> Result<Identity, Rejection> {
+    let claims: Value =
+        serde_json::from_str(json).map_err(|_| Rejection::Invalid("the token's claims are not JSON"))?;
     if claims.get("nbf").is_some_and(|start| start.as_f64().is_none_or(|start| start > (now + CLOCK_SKEW) as f64)) {
         return Err(Rejection::Invalid("the token is not valid yet"));
     }
@@ -161,6 +165,6 @@ fn identity(claims: &Value, now: u64) -> Result<Identity, Rejection> {
         id: id.to_owned(),
         scopes,
         expires: claims["exp"].as_f64().map(|expires| expires as u64),
-        claims: Some(claims.to_string()),
+        claims: Some(json.to_owned()),
     })
 }

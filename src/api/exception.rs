@@ -52,6 +52,7 @@ pub fn misuse(message: impl AsRef<str>) -> Thrown {
 
 /// Turns a fault back into an exception, for where there is no client to answer.
 #[cold]
+#[expect(clippy::boxed_local, reason = "faults travel boxed, and this is what `map_err` takes")]
 pub fn rethrow(fault: Box<Fault>) -> Thrown {
     match fault.cause.and_then(|cause| cause.downcast::<crate::zend::Exception>().ok()) {
         Some(exception) => exception.rethrow(),

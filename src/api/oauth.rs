@@ -42,15 +42,20 @@ pub fn read(settings: Obj<'_>) -> Result<OAuth, Thrown> {
     let names = |list: &Zv| -> Vec<String> {
         list.as_array().into_iter().flat_map(Arr::values).map(|name| name.text().unwrap_or_default()).collect()
     };
-    let parsed: Option<Vec<_>> = names(algorithms).iter().map(|name| parse_algorithm(name)).collect();
-    let parsed = parsed.filter(|parsed| algorithms.present().is_none() || !parsed.is_empty());
+    let unfit = |given: &str| {
+        invalid(format!("algorithms must list asymmetric signature algorithms, such as RS256 or ES256, not {given}."))
+    };
+    let parse = |name: &String| parse_algorithm(name).ok_or_else(|| unfit(&format!("{name:?}")));
+    let parsed = names(algorithms).iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+    if parsed.is_empty() && algorithms.present().is_some() {
+        return Err(unfit("be empty"));
+    }
     Ok(OAuth {
         issuer: url("issuer", issuer)?,
         audience: audience.text().unwrap_or_else(|| resource.clone()),
         resource,
         scopes: names(scopes),
-        algorithms: parsed
-            .ok_or_else(|| invalid("algorithms must list asymmetric signature algorithms, such as RS256 or ES256."))?,
+        algorithms: parsed,
         jwks_uri: jwks_uri.present().map(|given| url("jwksUri", given)).transpose()?,
         scope_prefix: scope_prefix.text().unwrap_or_default(),
     })

@@ -37,9 +37,9 @@ struct Capture {
 impl Capture {
     /// While the handler's fiber is suspended, what is printed is somebody else's.
     fn owns_output(&self) -> bool {
-        // SAFETY: a fiber is an object, and ours is alive since its stack holds `self`.
         let is_suspended = || {
             halt::attempt(|| {
+                // SAFETY: a fiber is an object, and ours is alive since its stack holds `self`.
                 call_method(unsafe { Obj::from_raw(self.fiber.cast()) }, "issuspended", &[])
                     .is_ok_and(|answer| answer.is_true())
             })

@@ -245,8 +245,8 @@ impl Encoder<'_> {
         let copy = entries.map(|_| unsafe { Owned::from_raw(ffi::IS_ARRAY_EX, ffi::zend_array_dup(table.pointer())) });
         for (key, value) in copy.as_ref().unwrap_or(&table).as_array().into_iter().flat_map(Arr::iter) {
             match (value.kind(), key) {
-                // SAFETY: points to a slot of the object, which our caller holds.
                 (ffi::IS_INDIRECT, _) => {
+                    // SAFETY: points to a slot of the object, which our caller holds.
                     self.property(start, key, unsafe { &*value.pointer::<Zv>() }, expect, depth)?
                 }
                 (ffi::IS_PTR, Key::Str([0, ..])) => {}

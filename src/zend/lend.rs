@@ -34,10 +34,10 @@ pub fn lend<T>(call: &Call<'_>, work: impl FnOnce(i64) -> T) -> T {
         let recall = {
             let (last_ticket, open) = &mut *loans.borrow_mut();
             *last_ticket += 1;
-            // SAFETY: reads a global of this thread's.
             open.push(Loan {
                 ticket: *last_ticket,
                 call: std::ptr::from_ref(call).cast(),
+                // SAFETY: reads a global of this thread's.
                 fiber: unsafe { (*executor()).active_fiber },
             });
             Recall(loans, *last_ticket)

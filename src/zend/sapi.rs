@@ -77,11 +77,11 @@ pub fn send_head<'a>(status: u16, headers: impl Iterator<Item = (&'a [u8], &'a [
 
 /// As `echo`, in pieces, so that an output buffer never holds a copy of all of it.
 pub fn echo(bytes: &[u8]) {
-    // SAFETY: the engine reads the given bytes.
     halt::attempt(|| {
-        bytes
-            .chunks(64 << 10)
-            .for_each(|piece| _ = unsafe { ffi::php_output_write(piece.as_ptr().cast(), piece.len()) })
+        for piece in bytes.chunks(64 << 10) {
+            // SAFETY: the engine reads the given bytes.
+            unsafe { ffi::php_output_write(piece.as_ptr().cast(), piece.len()) };
+        }
     });
 }
 

@@ -110,6 +110,8 @@ final class ParameterTest extends ApiTestCase
                 'annotations' => null,
                 'icons' => null,
                 'meta' => ['a' => 1],
+                'scopes' => null,
+                'rateLimit' => null,
             ],
             get_object_vars($tool),
         );

@@ -44,6 +44,9 @@ pub fn serve<H: Host>(
     served.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
+/// A message, and the call that waited with it, if any.
+type Turn = (Arc<[u8]>, Option<Box<Waiting>>);
+
 struct Server<'a, H> {
     pipeline: &'a Pipeline<'a, H>,
     hub: Hub<'a>,
@@ -91,7 +94,7 @@ impl<H: Host> Server<'_, H> {
     }
 
     /// A waiting call that can go on, or else the next line that has arrived.
-    fn next_message(&self) -> io::Result<Option<(Arc<[u8]>, Option<Box<Waiting>>)>> {
+    fn next_message(&self) -> io::Result<Option<Turn>> {
         let mut link = self.shared.lock();
         for change in self.hub.state.local_changes.borrow_mut().iter_mut().flat_map(|changes| changes.drain(..)) {
             link.deliver(&change);
