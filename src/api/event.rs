@@ -5,7 +5,7 @@ use super::{log, principal, roxy};
 use crate::access::Principal;
 use crate::dispatch::{Host, LogEntry, Record};
 use crate::json::Document;
-use crate::protocol::{Fault, Level, Request, excerpt};
+use crate::protocol::{Fault, Level, Request};
 use crate::zend::{Class, Owned, Param, Signature, Type, Zv, call_method, decode, fits_in_memory, method};
 
 const METHOD: Param = Param::new("method", Type::STRING);
@@ -69,20 +69,13 @@ pub fn finished(host: &PhpHost<'_>, dispatcher: &Zv, audit_log: Option<&Zv>, rec
         .map(Document::root)
         .filter(|&arguments| arguments.is_object() && fits_in_memory(arguments))
         .map_or(Owned::NULL, decode);
-    // A stranger chooses this, at any length.
-    let target = request.target.map(|target| if record.definition.is_some() { target.into() } else { excerpt(target) });
+    let target = record.target();
     let [method, name, verdict] =
         [Owned::string(request.method_name), Owned::optional_string(target.as_deref()), Owned::string(outcome)];
     let seconds = Owned::from(record.duration.as_secs_f64());
 
     if let Some(logger) = audit_log {
         let caller = record.principal.map(|principal| &principal.id);
-        let message = format!(
-            "{} {} by {}: {outcome}",
-            request.method_name,
-            target.as_deref().unwrap_or("-"),
-            caller.map_or("anonymous", |id| id)
-        );
         let values = [
             method.clone(),
             name.clone(),
@@ -96,7 +89,7 @@ pub fn finished(host: &PhpHost<'_>, dispatcher: &Zv, audit_log: Option<&Zv>, rec
         log::write_record(
             logger,
             if record.verdict.is_refusal() { Level::Warning } else { Level::Info },
-            &message,
+            &record.summary(),
             context,
         );
     }

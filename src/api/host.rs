@@ -197,6 +197,12 @@ impl Host for PhpHost<'_> {
         event::finished(self, self.server.events(), self.server.state.audits.then(|| self.server.logger()), record);
     }
 
+    fn call_cut_short(&self, record: &Record<'_>) {
+        if self.server.state.audits {
+            super::log::write_last_words(&format!("{} {}", record.summary(), record.arguments.unwrap_or_default()));
+        }
+    }
+
     fn log(&self, entry: LogEntry<'_>) {
         super::log::write(self.server.logger(), entry);
     }

@@ -45,6 +45,11 @@ pub fn write_record(logger: &Zv, level: Level, message: &str, context: Owned) {
     }
 }
 
+/// Writes to PHP's error log, for when the script is ending and no logger can run.
+pub fn write_last_words(message: &str) {
+    sapi::log_error(&format!("roxy: {}", one_line(message)));
+}
+
 /// Says whether there is a logger, and it took the entry.
 fn tell_logger(logger: &Zv, level: Level, message: &str, context: Owned) -> bool {
     let Some(logger) = logger.as_object().filter(|_| !is_halting()) else { return false };

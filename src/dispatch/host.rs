@@ -142,6 +142,9 @@ pub trait Host {
 
     fn call_finished(&self, record: &Record<'_>);
 
+    /// The call ended the script, so no application code can run.
+    fn call_cut_short(&self, record: &Record<'_>);
+
     fn log(&self, entry: LogEntry<'_>);
 
     /// Runs the handling of one message, so that the host can keep stray output and errors out of it.

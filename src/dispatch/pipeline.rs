@@ -170,10 +170,7 @@ impl<H: Host> Pipeline<'_, H> {
                 None
             },
         };
-        let outcome = caller.and_then(|_| job.run().map_err(|failure| job.tell(failure)));
-        if let Some(trail) = &job.trail {
-            job.record(trail, &outcome);
-        }
+        let outcome = job.recorded(|job| caller.and_then(|_| job.run().map_err(|failure| job.tell(failure))));
         match outcome {
             Ok(outcome) if !request.address.is_notification() => outcome,
             // A client must learn that it has to authenticate, whatever it sent.

@@ -1,13 +1,15 @@
 //! The record of a call, for audit logs, events and metrics. None is kept unless one of those wants it.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 use super::pipeline::Job;
 use super::{Failure, Host, Outcome};
 use crate::access::Principal;
 use crate::json::{Node, Writer};
-use crate::protocol::{Error, ErrorKind, Kind, Method, Request};
+use crate::protocol::{Error, ErrorKind, Kind, Method, Request, excerpt};
 use crate::schema::{REDACTED, Schema};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +49,23 @@ pub struct Record<'a> {
     pub verdict: Verdict,
     pub error: Option<&'a str>,
     pub duration: Duration,
+}
+
+impl Record<'_> {
+    /// Unless it names a definition, a stranger chose it, at any length.
+    pub fn target(&self) -> Option<Cow<'_, str>> {
+        self.request.target.map(|target| if self.definition.is_some() { target.into() } else { excerpt(target) })
+    }
+
+    pub fn summary(&self) -> String {
+        let (target, caller) = (self.target(), self.principal.map_or("anonymous", |principal| &principal.id));
+        format!(
+            "{} {} by {caller}: {}",
+            self.request.method_name,
+            target.as_deref().unwrap_or("-"),
+            self.verdict.as_str()
+        )
+    }
 }
 
 /// What is noted on a call's way.
@@ -94,8 +113,44 @@ impl<H: Host> Job<'_, H> {
         }
     }
 
+    /// Does `work` and records how it ended, even if that was by ending the script.
+    #[inline(always)]
+    pub(super) fn recorded(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Outcome, Error>,
+    ) -> Result<Outcome, Error> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|payload| {
+            self.record_ending();
+            resume_unwind(payload)
+        });
+        if let Some(trail) = &self.trail {
+            self.record(trail, &outcome);
+        }
+        outcome
+    }
+
+    #[cold]
+    fn record_ending(&self) {
+        if let Some(record) = self.trail.as_ref().map(|trail| self.record_of(trail, Verdict::Failed, None)) {
+            self.peer.measure(&record);
+            self.host.call_cut_short(&record);
+        }
+    }
+
+    fn record_of<'a>(&'a self, trail: &'a Trail, verdict: Verdict, error: Option<&'a str>) -> Record<'a> {
+        Record {
+            request: self.request,
+            principal: self.principal,
+            definition: trail.definition.get().map(String::as_str),
+            arguments: trail.arguments.get().map(String::as_str),
+            verdict,
+            error,
+            duration: trail.started.elapsed(),
+        }
+    }
+
     #[inline(never)]
-    pub(super) fn record(&self, trail: &Trail, outcome: &Result<Outcome, Error>) {
+    fn record(&self, trail: &Trail, outcome: &Result<Outcome, Error>) {
         let verdict = match outcome.as_ref().map_err(|error| error.kind) {
             // It is recorded when it is handled again.
             Ok(Outcome::NeedsStream) => return,
@@ -108,15 +163,7 @@ impl<H: Host> Job<'_, H> {
             Err(_) if trail.has_started.get().is_some() => Verdict::Error,
             Err(_) => Verdict::Invalid,
         };
-        let record = Record {
-            request: self.request,
-            principal: self.principal,
-            definition: trail.definition.get().map(String::as_str),
-            arguments: trail.arguments.get().map(String::as_str),
-            verdict,
-            error: outcome.as_ref().err().map(|error| &*error.message),
-            duration: trail.started.elapsed(),
-        };
+        let record = self.record_of(trail, verdict, outcome.as_ref().err().map(|error| &*error.message));
         self.peer.measure(&record);
         if self.config.records_calls {
             self.host.call_finished(&record);

@@ -161,6 +161,17 @@ pub fn disregard_stop_signals() -> io::Result<()> {
     handle_stop_signals(SigHandler::Handler(disregard))
 }
 
+/// From now on, waking this process does not interrupt the one that woke it, unless its policy was chosen.
+pub fn wake_gently() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the parameters are plain numbers, which this policy needs to be zero.
+    unsafe {
+        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
+            libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed());
+        }
+    }
+}
+
 /// Each connection takes a descriptor, and the usual soft limit is 1,024.
 pub fn raise_descriptor_limit() {
     use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit, setrlimit};

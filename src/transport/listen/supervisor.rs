@@ -19,9 +19,12 @@ use tokio::time::{sleep, timeout};
 use super::board::Board;
 use super::frame::{self, Kind};
 use super::front::{Front, Phase};
+use super::job::Job;
 use super::pool::Stage;
 use super::{streams, worker};
-use crate::protocol::{Error, ErrorKind};
+use crate::dispatch::Verdict;
+use crate::json::Document;
+use crate::protocol::{self, Error, ErrorKind, Method, excerpt};
 use crate::transport::process;
 
 const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -125,9 +128,11 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
         // It must be dead before its jobs are judged, or it could still claim one.
         let _ = child.kill().await;
     }
-    let stage = front.pool.borrow_mut().member(id).map(|member| member.stage);
+    let (stage, busy_for) = front.pool.borrow_mut().member(id).map(|member| (member.stage, member.busy_for())).unzip();
     let started = front.pool.borrow_mut().discharge(id);
     let (was_running, error) = (!started.is_empty(), overdue.clone().unwrap_or_else(Error::crashed));
+    let call = started.first().and_then(|job| count_as_failed(&front, job, busy_for.flatten().unwrap_or_default()));
+    let call = call.unwrap_or_default();
     started.into_iter().for_each(|job| job.fail(&error, &front.config().allowed_origins));
     front.work.notify_one();
     if stage != Some(Stage::Booting) {
@@ -141,12 +146,26 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
     match (stage, overdue) {
         (Some(Stage::Booting), Some(_)) => failed_to_boot(&front, "it did not reach listen() in time"),
         (Some(Stage::Booting), None) => failed_to_boot(&front, &format!("the script ended before listen() ({status})")),
-        (_, Some(error)) => eprintln!("roxy: a worker was killed: {}", error.message),
-        (_, None) if was_running => eprintln!("roxy: a worker ended during a call ({status}), and was replaced"),
+        (_, Some(error)) => eprintln!("roxy: a worker was killed: {}{call}", error.message),
+        (_, None) if was_running => eprintln!("roxy: a worker ended during a call ({status}), and was replaced.{call}"),
         _ => {}
     }
     front.supervisor.children.update(|count| count - 1);
     front.changed.notify_one();
+}
+
+/// Counts the call that a worker did not live to report, and gives a sentence that names it.
+fn count_as_failed(front: &Front, job: &Job, duration: Duration) -> Option<String> {
+    job.with_request(|request| {
+        let document = Document::parse(request.body, front.config().limits.depth).ok()?;
+        let mut message = protocol::Request::blank(Some(&request.headers));
+        message.read(document.root(), None).ok()?;
+        // Only the worker knew which names are real, and a client must not be able to add series.
+        let method = if message.method == Method::Other { "" } else { message.method_name };
+        front.metrics.borrow_mut().count(method, "", Verdict::Failed.as_str(), duration);
+        let call = format!("{} {}", message.method_name, message.target.unwrap_or_default());
+        Some(format!(" The call was {:?}.", excerpt(call.trim_end())))
+    })
 }
 
 async fn outlasts_drain(front: &Front, id: u64) {

@@ -42,6 +42,8 @@ impl Worker {
         // A service manager signals every process. It is for the front to decide when a worker stops.
         process::disregard_stop_signals()?;
         process::notice_forks();
+        // On busy cores the front then finishes its round first, so jobs and replies travel in batches.
+        process::wake_gently();
         let (mut input, mut start, mut end) = (vec![0; BUFFER], 0, 0);
         let (mut served, mut known_files) = (0, 0);
         let mut report_files = || {
