@@ -70,15 +70,19 @@ impl OAuth {
             return Err(Rejection::Invalid("the token is too long"));
         }
         let now = unix_seconds();
-        let mut key = blake3::Hasher::new();
-        for setting in [&self.issuer, &self.audience, self.jwks_uri.as_deref().unwrap_or_default()] {
-            key.update(setting.as_bytes()).update(b"\n");
-        }
-        self.algorithms.iter().for_each(|&algorithm| _ = key.update(&[algorithm as u8]));
-        let key = key.update(b"\n").update(&(now / TRUSTED_FOR).to_le_bytes()).update(token).finalize();
-        let identity = match VERIFIED.get(key.as_bytes()) {
+        let algorithms: Vec<_> = self.algorithms.iter().map(|&algorithm| b'A' + algorithm as u8).collect();
+        let key = [
+            &(now / TRUSTED_FOR).to_le_bytes(),
+            self.issuer.as_bytes(),
+            self.audience.as_bytes(),
+            self.jwks_uri.as_deref().unwrap_or_default().as_bytes(),
+            &algorithms,
+            token,
+        ]
+        .join(&b'\n');
+        let identity = match VERIFIED.get(&key) {
             Some(known) => known,
-            None => VERIFIED.insert(key.as_bytes(), Arc::new(self.check(token, state, now)?)),
+            None => VERIFIED.insert(&key, Arc::new(self.check(token, state, now)?)),
         };
         if identity.expires.is_none_or(|expires| expires <= now) {
             return Err(Rejection::Invalid("the token has expired"));

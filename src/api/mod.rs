@@ -66,7 +66,7 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
 /// glibc gives freed memory back to the kernel until it has seen a larger block freed, so each large
 /// message would fault all its buffers in again. The block is never touched, and costs no memory.
 fn keep_message_buffers_mapped() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
 }
 
 pub fn on_process_start() {

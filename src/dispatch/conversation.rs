@@ -43,7 +43,12 @@ impl<H: Host> Job<'_, H> {
         shape: impl FnOnce(&Self, Content<'_>) -> Result<Reply, Failure>,
     ) -> Result<Outcome, Failure> {
         let request = self.request;
-        let (mut exchange, mut attempts) = self.resume(input)?;
+        let (mut exchange, mut attempts) = (Exchange::default(), 0);
+        if let Some(waiting) = self.waiting.take() {
+            (exchange, attempts) = self.resume_waiting(*waiting)?;
+        } else if let Some(seal) = request.sealed_state {
+            exchange = self.resume_sealed(seal, input)?;
+        }
         // Answers that come with no seal are used only for the keys that the handler then asks for.
         let mut unsealed = request
             .responses
@@ -77,15 +82,6 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// The exchange so far, with this request's answers in it, and how often they have fallen short.
-    #[inline(always)]
-    fn resume(&mut self, input: Input<'_>) -> Result<(Exchange, usize), Failure> {
-        match (self.waiting.take(), self.request.sealed_state) {
-            (None, None) => Ok((Exchange::default(), 0)),
-            (Some(waiting), _) => self.resume_waiting(*waiting),
-            (None, Some(seal)) => self.resume_sealed(seal, input).map(|exchange| (exchange, 0)),
-        }
-    }
-
     #[inline(never)]
     fn resume_waiting(&self, waiting: Waiting) -> Result<(Exchange, usize), Failure> {
         let results = waiting.results();

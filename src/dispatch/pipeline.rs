@@ -43,7 +43,7 @@ pub struct Pipeline<'a, H> {
 }
 
 /// One request on its way through the pipeline.
-pub(super) struct Job<'a, H> {
+pub(super) struct Job<'a, H: Host> {
     pub pipeline: &'a Pipeline<'a, H>,
     pub host: &'a H,
     pub config: &'a Config,
@@ -170,14 +170,12 @@ impl<H: Host> Pipeline<'_, H> {
                 None
             },
         };
-        let outcome = job.recorded(|job| caller.and_then(|_| job.run().map_err(|failure| job.tell(failure))));
-        match outcome {
-            Ok(outcome) if !request.address.is_notification() => outcome,
-            // A client must learn that it has to authenticate, whatever it sent.
-            Err(error) if !request.address.is_notification() || error.advice.is_some() => {
-                Outcome::Reply(reply::failure(request, &self.config.info, error))
-            }
-            _ => Outcome::Accepted,
+        if let Err(stranger) = caller {
+            return job.conclude(Err(stranger.into()));
+        }
+        match job.run() {
+            Ok(outcome) if job.trail.is_none() && !request.address.is_notification() => outcome,
+            ended => job.conclude(ended),
         }
     }
 
@@ -205,6 +203,23 @@ impl<H: Host> Pipeline<'_, H> {
 }
 
 impl<H: Host> Job<'_, H> {
+    /// For a call that failed, is recorded or gets no reply.
+    #[inline(never)]
+    fn conclude(&mut self, ended: Result<Outcome, Failure>) -> Outcome {
+        let (request, outcome) = (self.request, ended.map_err(|failure| self.tell(failure)));
+        if let Some(trail) = self.trail.take() {
+            self.record(&trail, &outcome);
+        }
+        match outcome {
+            Ok(outcome) if !request.address.is_notification() => outcome,
+            // A client must learn that it has to authenticate, whatever it sent.
+            Err(error) if !request.address.is_notification() || error.advice.is_some() => {
+                Outcome::Reply(reply::failure(request, &self.config.info, error))
+            }
+            _ => Outcome::Accepted,
+        }
+    }
+
     #[inline]
     fn run(&mut self) -> Result<Outcome, Failure> {
         let request = self.request;

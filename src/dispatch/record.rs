@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 use super::pipeline::Job;
@@ -113,28 +112,11 @@ impl<H: Host> Job<'_, H> {
         }
     }
 
-    /// Does `work` and records how it ended, even if that was by ending the script.
-    #[inline(always)]
-    pub(super) fn recorded(
-        &mut self,
-        work: impl FnOnce(&mut Self) -> Result<Outcome, Error>,
-    ) -> Result<Outcome, Error> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|payload| {
-            self.record_ending();
-            resume_unwind(payload)
-        });
-        if let Some(trail) = &self.trail {
-            self.record(trail, &outcome);
-        }
-        outcome
-    }
-
     #[cold]
-    fn record_ending(&self) {
-        if let Some(record) = self.trail.as_ref().map(|trail| self.record_of(trail, Verdict::Failed, None)) {
-            self.peer.measure(&record);
-            self.host.call_cut_short(&record);
-        }
+    fn record_ending(&self, trail: &Trail) {
+        let record = self.record_of(trail, Verdict::Failed, None);
+        self.peer.measure(&record);
+        self.host.call_cut_short(&record);
     }
 
     fn record_of<'a>(&'a self, trail: &'a Trail, verdict: Verdict, error: Option<&'a str>) -> Record<'a> {
@@ -150,7 +132,7 @@ impl<H: Host> Job<'_, H> {
     }
 
     #[inline(never)]
-    fn record(&self, trail: &Trail, outcome: &Result<Outcome, Error>) {
+    pub(super) fn record(&self, trail: &Trail, outcome: &Result<Outcome, Error>) {
         let verdict = match outcome.as_ref().map_err(|error| error.kind) {
             // It is recorded when it is handled again.
             Ok(Outcome::NeedsStream) => return,
@@ -178,6 +160,16 @@ impl<H: Host> Job<'_, H> {
             Failure::Hidden(fault) => self
                 .pipeline
                 .conceal(&format!("{} {}", self.request.method_name, self.request.target.unwrap_or_default()), *fault),
+        }
+    }
+}
+
+impl<H: Host> Drop for Job<'_, H> {
+    /// A trail is left only by a call that ended the script.
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(trail) = &self.trail {
+            self.record_ending(trail);
         }
     }
 }
