@@ -209,17 +209,20 @@ impl Host for PhpHost<'_> {
 
     #[inline]
     fn isolate<T>(&self, work: impl FnOnce() -> T) -> T {
+        // Returning it would copy it through each layer of guards.
+        let mut result = None;
         let work = || {
-            let result = zend::without_trace_arguments(work);
+            zend::without_trace_arguments(|| result = Some(work()));
             self.log_leftover_exception();
-            result
         };
-        if !self.captures_output {
-            return guard(work);
+        if self.captures_output {
+            capture_output(work, |text| {
+                self.note(Level::Warning, &format!("A handler printed: {}", String::from_utf8_lossy(text)))
+            });
+        } else {
+            guard(work);
         }
-        capture_output(work, |text| {
-            self.note(Level::Warning, &format!("A handler printed: {}", String::from_utf8_lossy(text)))
-        })
+        result.expect("a guard that returns has done its work")
     }
 
     fn interrupted(&self) {

@@ -34,7 +34,7 @@ pub enum Outcome {
     /// Send the requests, gather the responses, and handle the message again with this.
     Waiting(Box<Waiting>),
     /// Acknowledge the subscription, and keep it open.
-    Listening(Subscription),
+    Listening(Box<Subscription>),
 }
 
 pub struct Pipeline<'a, H> {
@@ -247,7 +247,7 @@ impl<H: Host> Job<'_, H> {
                 let subscription = Subscription::read(request, &self.capabilities()?)?;
                 return subscription
                     .restrict(|uri| self.refusal_to_watch(uri).map(|refusal| refusal.is_none()))
-                    .map(Outcome::Listening);
+                    .map(|subscription| Outcome::Listening(subscription.into()));
             }
             Method::List(kind) => self.list(kind)?,
             Method::DiscoverAll => self.list_all()?,

@@ -1,6 +1,7 @@
 //! Why a request fails, and what each dialect calls that.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 use std::time::Duration;
 
 use super::{Dialect, Revision};
@@ -39,8 +40,12 @@ pub enum Advice {
     RetryAfter(u64),
 }
 
+/// Boxed, so that the results that carry it on the way of every good call stay small.
 #[derive(Clone, Debug)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+pub struct Details {
     pub advice: Option<Box<Advice>>,
     pub kind: ErrorKind,
     pub message: Box<str>,
@@ -48,10 +53,18 @@ pub struct Error {
     pub data: Option<Box<str>>,
 }
 
+impl Deref for Error {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
 impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
-        Self { kind, message: message.into(), data: None, advice: None }
+        Self(Box::new(Details { kind, message: message.into(), data: None, advice: None }))
     }
 
     pub fn invalid_request(message: impl Into<Box<str>>) -> Self {
@@ -116,16 +129,18 @@ impl Error {
             .advising(Advice::Scopes(scopes))
     }
 
-    pub fn advising(self, advice: Advice) -> Self {
-        Self { advice: Some(Box::new(advice)), ..self }
+    pub fn advising(mut self, advice: Advice) -> Self {
+        self.0.advice = Some(Box::new(advice));
+        self
     }
 
     /// Attaches a `data` object with the members that `write` adds.
-    pub fn with_data(self, write: impl FnOnce(&mut Writer) -> &mut Writer) -> Self {
+    pub fn with_data(mut self, write: impl FnOnce(&mut Writer) -> &mut Writer) -> Self {
         let data = Writer::build(|out| {
             write(out.raw("{")).raw("}");
         });
-        Self { data: Some(data.into()), ..self }
+        self.0.data = Some(data.into());
+        self
     }
 
     pub fn code(&self, dialect: Dialect) -> i64 {

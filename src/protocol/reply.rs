@@ -116,7 +116,7 @@ pub fn failure(request: &Request<'_>, server: &ServerInfo, failure: Error) -> Re
             result.finish(server)
         }
         (Method::ReadResource, ErrorKind::Refused(404)) => {
-            error(request.address, &Error::resource_not_found(failure.message, request.target.unwrap_or_default()))
+            error(request.address, &Error::resource_not_found(&*failure.message, request.target.unwrap_or_default()))
         }
         _ => error(request.address, &failure),
     }

@@ -51,7 +51,7 @@ impl<H: Host> Endpoint<'_, H> {
             (Some(principal), _) => Ok(principal),
             (None, Some(Rejection::Unavailable(reason))) => {
                 let concealed = self.pipeline.conceal("Checking a token", *Fault::new(reason));
-                Err(Error { kind: ErrorKind::Busy, ..concealed }.into())
+                Err(Error::new(ErrorKind::Busy, &*concealed.message).into())
             }
             (None, Some(Rejection::Invalid(reason))) => Err(Error::unauthenticated(Some(reason)).into()),
             (None, None) => Err(Error::unauthenticated(None).into()),

@@ -259,7 +259,7 @@ impl<H: Host> Endpoint<'_, H> {
                 head.refusal(406, "The Accept header must list text/event-stream.")
             }
             Outcome::Listening(subscription) => {
-                self.watch(request, head, events, (Watch::Subscription(subscription), owner()), connection)
+                self.watch(request, head, events, (Watch::Subscription(*subscription), owner()), connection)
             }
         }
     }

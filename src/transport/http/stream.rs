@@ -55,7 +55,7 @@ impl<H: Host> Endpoint<'_, H> {
         };
         match watch {
             Watch::Answers(mut waiting) => {
-                waiting.fail(error.message.into());
+                waiting.fail(error.message.to_string());
                 self.post(request, head, connection, Some(waiting))
             }
             _ => {
@@ -98,7 +98,7 @@ impl<H: Host> Endpoint<'_, H> {
                 Stream::Watching { events, mut watch, owner, slot: _held } => {
                     let progress = self.wait(&owner, &mut watch, events, connection);
                     match (
-                        progress.unwrap_or_else(|error| watch.give_up(self.store_failed(&error).message.into())),
+                        progress.unwrap_or_else(|error| watch.give_up(self.store_failed(&error).message.to_string())),
                         watch,
                     ) {
                         (Progress::Answered, Watch::Answers(waiting)) => Some(waiting),

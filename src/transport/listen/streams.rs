@@ -75,7 +75,7 @@ pub fn adopt(front: &Rc<Front>, mut job: Job, head: Fields<'_>, events: Vec<u8>,
             tokio::task::spawn_local(keep(front.clone(), job, watch, owner, events, source.subscribe()));
         }
         (Err(error), Watch::Answers(mut waiting)) => {
-            waiting.fail_unsent(error.message.into());
+            waiting.fail_unsent(error.message.to_string());
             job.open(head, false);
             resume(front, job, &Watch::Answers(waiting));
         }
@@ -109,7 +109,7 @@ async fn keep(
     if let Some(stream) = job.stream.clone() {
         let progress = wait(&front, &stream, &mut watch, &owner, events, source)
             .await
-            .unwrap_or_else(|error| watch.give_up(store_failed(error).message.into()));
+            .unwrap_or_else(|error| watch.give_up(store_failed(error).message.to_string()));
         let farewell = watch.farewell();
         if !farewell.is_empty() {
             let _ = stream.send(farewell.into()).await;

@@ -164,7 +164,7 @@ impl Link {
     pub fn park(&mut self, message: &[u8], mut waiting: Box<Waiting>) {
         match self.check_room() {
             Ok(()) => waiting.messages().for_each(|request| self.wire.send(request.as_bytes())),
-            Err(error) => waiting.fail_unsent(error.message.into()),
+            Err(error) => waiting.fail_unsent(error.message.to_string()),
         }
         let deadline = SystemTime::now() + self.limits.input_timeout;
         self.client.parked.push(Parked { message: String::from_utf8_lossy(message).into_owned(), waiting, deadline });

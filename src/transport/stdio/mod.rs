@@ -140,7 +140,7 @@ impl<H: Host> Server<'_, H> {
             Outcome::Accepted | Outcome::NeedsStream => {}
             Outcome::Reply(reply) => link.wire.send(&reply.json),
             Outcome::Waiting(waiting) => link.park(&message, waiting),
-            Outcome::Listening(subscription) => link.subscribe(&message, subscription),
+            Outcome::Listening(subscription) => link.subscribe(&message, *subscription),
         }
     }
 
