@@ -37,7 +37,12 @@ final class Result
     public static function elicit(string $message, array $schema, mixed $context = null, ?string $key = null): Result {}
 
     /** Asks the user to open a URL, for a step that must not pass through the client. */
-    public static function elicitUrl(string $message, string $url, mixed $context = null, ?string $key = null): Result {}
+    public static function elicitUrl(
+        string $message,
+        string $url,
+        mixed $context = null,
+        ?string $key = null,
+    ): Result {}
 
     /**
      * Asks the client's model for a completion.
