@@ -15,6 +15,7 @@ final class OAuth
      * @param list<string>|null $algorithms Default: every asymmetric one.
      * @param string|null $jwksUri Default: found in the issuer's metadata.
      * @param string $scopePrefix What clients must put before a scope's name to ask the issuer for it.
+     * @param array<string, list<string>> $impliedScopes The narrower scopes that a scope includes.
      *
      * @throws \InvalidArgumentException
      */
@@ -26,5 +27,6 @@ final class OAuth
         public readonly ?array $algorithms = null,
         public readonly ?string $jwksUri = null,
         public readonly string $scopePrefix = '',
+        public readonly array $impliedScopes = [],
     ) {}
 }

@@ -36,6 +36,8 @@ pub struct OAuth {
     pub jwks_uri: Option<String>,
     /// What clients must put before a scope's name to ask for it.
     pub scope_prefix: String,
+    /// Each is a scope, and one that it includes.
+    pub implications: Vec<[String; 2]>,
 }
 
 pub enum Rejection {
@@ -77,6 +79,7 @@ impl OAuth {
             self.audience.as_bytes(),
             self.jwks_uri.as_deref().unwrap_or_default().as_bytes(),
             &algorithms,
+            self.implications.as_flattened().join(" ").as_bytes(),
             token,
         ]
         .join(&b'\n');
@@ -113,7 +116,7 @@ impl OAuth {
             rejection = match jsonwebtoken::decode::<Box<RawValue>>(token, &key, &validation)
                 .map_err(|error| error.into_kind())
             {
-                Ok(data) => return identity(data.claims.get(), now),
+                Ok(data) => return identity(data.claims.get(), now).map(|identity| self.widen(identity)),
                 Err(ErrorKind::InvalidIssuer) => "the token is from another issuer",
                 Err(ErrorKind::InvalidAudience) => "the token is for another audience",
                 Err(ErrorKind::MissingRequiredClaim(_)) => "the token must have iss, aud and exp",
@@ -121,6 +124,17 @@ impl OAuth {
             };
         }
         Err(Rejection::Invalid(rejection))
+    }
+
+    /// Adds the scopes that those in the token imply, at any remove.
+    fn widen(&self, mut identity: Identity) -> Identity {
+        let held = &mut identity.scopes;
+        while let Some([_, narrow]) =
+            self.implications.iter().find(|[broad, narrow]| held.contains(broad) && !held.contains(narrow))
+        {
+            held.push(narrow.clone());
+        }
+        identity
     }
 
     /// Where clients find [`OAuth::metadata`].

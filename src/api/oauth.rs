@@ -3,7 +3,7 @@
 use super::exception::invalid;
 use super::{checks, roxy};
 use crate::access::{OAuth, is_scope, is_secure_url, parse_algorithm};
-use crate::zend::{Arr, Class, Initial, Obj, Owned, Param, Signature, Thrown, Type, Zv, method};
+use crate::zend::{Arr, Class, Initial, Key, Obj, Owned, Param, Signature, Thrown, Type, Zv, method};
 
 const NAME: &str = roxy!("OAuth");
 pub const PARAM: Param = Param::optional("oauth", Type::class(NAME));
@@ -16,6 +16,7 @@ const PARAMS: &[Param] = &[
     Param::optional("algorithms", Type::ARRAY).detached(),
     Param::optional("jwksUri", Type::STRING),
     Param::new("scopePrefix", Type::STRING).or(Initial::Str("")),
+    Param::new("impliedScopes", Type::ARRAY).or(Initial::EmptyArray).detached(),
 ];
 
 pub static CLASS: Class =
@@ -25,7 +26,7 @@ pub static CLASS: Class =
     })]);
 
 pub fn read(settings: Obj<'_>) -> Result<OAuth, Thrown> {
-    let [issuer, resource, audience, scopes, algorithms, jwks_uri, scope_prefix] =
+    let [issuer, resource, audience, scopes, algorithms, jwks_uri, scope_prefix, implied] =
         std::array::from_fn(|slot| settings.slot(slot));
     let url = |name: &str, value: &Zv| {
         // It is quoted in a header, so it may hold what a scope may.
@@ -50,7 +51,15 @@ pub fn read(settings: Obj<'_>) -> Result<OAuth, Thrown> {
     if parsed.is_empty() && algorithms.present().is_some() {
         return Err(unfit("be empty"));
     }
+    let mut implications = Vec::new();
+    for (broad, narrow) in implied.as_array().into_iter().flat_map(Arr::iter) {
+        if !matches!(broad, Key::Str(name) if is_scope(name)) || checks::scopes(narrow).is_err() {
+            return Err(invalid("impliedScopes must map a scope to a list of scopes, as in ['write' => ['read']]."));
+        }
+        implications.extend(names(narrow).into_iter().map(|narrow| [broad.text(), narrow]));
+    }
     Ok(OAuth {
+        implications,
         issuer: url("issuer", issuer)?,
         audience: audience.text().unwrap_or_else(|| resource.clone()),
         resource,

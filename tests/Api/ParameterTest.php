@@ -116,7 +116,7 @@ final class ParameterTest extends ApiTestCase
             get_object_vars($tool),
         );
         self::assertSame(
-            ['method' => 'POST', 'headers' => [], 'body' => 'x'],
+            ['method' => 'POST', 'headers' => [], 'body' => 'x', 'path' => ''],
             get_object_vars(new HttpRequest(body: 'x', method: 'POST')),
         );
     }

@@ -155,4 +155,25 @@ final class JwtTest extends AccessTestCase
             Json::decode((new Caller($server, SigningKey::named()->sign($claims)))->call()->text()),
         );
     }
+
+    public function testABroadScopeIncludesThoseThatItImpliesOnThatServerAlone(): void
+    {
+        $implied = ['write' => ['read', 'admin'], 'admin' => ['write'], 'other' => ['secret']];
+        $token = self::$issuer->token(['scope' => 'admin']);
+        $call = fn(array $scopes, array $implied) => (new Caller(
+            $this->trusting(self::$issuer, scopes: $scopes, impliedScopes: $implied),
+            $token,
+        ))->call();
+
+        self::assertSame('owner', $call(['read'], $implied)->text());
+        self::assertRefused(403, $call(['secret'], $implied));
+        self::assertRefused(403, $call(['read'], []));
+    }
+
+    public function testImpliedScopesOfAnotherShapeAreRefused(): void
+    {
+        $this->expectExceptionMessage('impliedScopes must map a scope to a list of scopes');
+
+        new OAuth(...self::$issuer->settings(), impliedScopes: ['admin' => 'read']);
+    }
 }
