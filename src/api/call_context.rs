@@ -44,7 +44,7 @@ pub static CLASS: Class = Class::sealed(NAME)
     .properties(&[Property::private("ticket", Type::INT), Property::private("details", Type::ARRAY)])
     .not_serializable()
     .methods(&[
-        method!(Signature::constructor(PARAMS), |frame| frame.promote(frame.this()).map(|()| Owned::NULL)),
+        method!(promotes PARAMS),
         method!(getter("hasElicitationResults", Type::BOOL), |frame| Ok(first_result(frame).is_some().into())),
         method!(getter("firstElicitationResult", Type::ARRAY.or_null()), |frame| Ok(first_result(frame)
             .filter(|first| first.as_array().is_some())

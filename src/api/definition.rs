@@ -48,7 +48,7 @@ pub struct Layout {
     pub arguments: Option<usize>,
     pub completions: Option<usize>,
     pub annotations: Option<usize>,
-    pub icons: Option<usize>,
+    icons: Option<usize>,
     meta: Option<usize>,
     cache: Option<usize>,
     pub extension: Option<usize>,
@@ -157,7 +157,8 @@ impl Family {
             return Err("its name or URI must be UTF-8 text, and not empty".into());
         }
         check_field(fields, self.layout.scopes, checks::scopes)?;
-        (self.check)(fields)
+        (self.check)(fields)?;
+        check_field(fields, self.layout.icons, checks::icons)
     }
 
     /// Whether arguments can become a definition's properties as they are.

@@ -6,7 +6,7 @@ use crate::access::Principal;
 use crate::dispatch::{Host, LogEntry, Record};
 use crate::json::Document;
 use crate::protocol::{Fault, Level, Request};
-use crate::zend::{Class, Owned, Param, Signature, Type, Zv, call_method, decode, fits_in_memory, method};
+use crate::zend::{Class, Owned, Param, Type, Zv, call_method, decode, fits_in_memory, method};
 
 const METHOD: Param = Param::new("method", Type::STRING);
 const NAME: Param = Param::new("name", Type::STRING.or_null());
@@ -23,16 +23,10 @@ const FINISHED_PARAMS: &[Param] = &[
     Param::optional("error", Type::STRING),
 ];
 
-static STARTED: Class = Class::sealed(roxy!("Event\\CallStarted"))
-    .promotes(STARTED_PARAMS)
-    .methods(&[method!(Signature::constructor(STARTED_PARAMS), |frame| frame
-        .promote(frame.this())
-        .map(|()| Owned::NULL))]);
-static FINISHED: Class = Class::sealed(roxy!("Event\\CallFinished"))
-    .promotes(FINISHED_PARAMS)
-    .methods(&[method!(Signature::constructor(FINISHED_PARAMS), |frame| frame
-        .promote(frame.this())
-        .map(|()| Owned::NULL))]);
+static STARTED: Class =
+    Class::sealed(roxy!("Event\\CallStarted")).promotes(STARTED_PARAMS).methods(&[method!(promotes STARTED_PARAMS)]);
+static FINISHED: Class =
+    Class::sealed(roxy!("Event\\CallFinished")).promotes(FINISHED_PARAMS).methods(&[method!(promotes FINISHED_PARAMS)]);
 
 pub static CLASSES: [&Class; 2] = [&STARTED, &FINISHED];
 

@@ -13,11 +13,8 @@ const INVOCATION_PARAMS: &[Param] = &[
     call_context::PARAM,
 ];
 
-static INVOCATION: Class = Class::sealed(roxy!("Invocation"))
-    .promotes(INVOCATION_PARAMS)
-    .methods(&[method!(Signature::constructor(INVOCATION_PARAMS), |frame| frame
-        .promote(frame.this())
-        .map(|()| Owned::NULL))]);
+static INVOCATION: Class =
+    Class::sealed(roxy!("Invocation")).promotes(INVOCATION_PARAMS).methods(&[method!(promotes INVOCATION_PARAMS)]);
 
 /// What a middleware's `$next` is bound to.
 static NEXT: Class = Class::sealed(roxy!("Internal\\Next"))

@@ -6,7 +6,7 @@ use super::definition::{
 };
 use super::{call_context, checks, result, roxy};
 use crate::protocol::{Argument, Kind};
-use crate::zend::{Class, Initial, Owned, Param, Signature, Type, Zv, method};
+use crate::zend::{Class, Initial, Param, Signature, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Prompt");
 
@@ -47,8 +47,7 @@ fn check(prompt: &[Zv]) -> checks::Checked {
     }
     check_field(prompt, LAYOUT.completions, |sources| {
         checks::completions(sources, |name| arguments.iter().any(|argument| argument.name == name.as_bytes()))
-    })?;
-    check_field(prompt, LAYOUT.icons, checks::icons)
+    })
 }
 
 pub static CLASS: Class = Class::open(NAME).promotes(PARAMS).methods(&[
@@ -67,11 +66,8 @@ pub static LAZY: Class = Class::sealed(roxy!("LazyPrompt"))
 const ARGUMENT_PARAMS: &[Param] =
     &[definition::NAME, TITLE, DESCRIPTION, Param::new("required", Type::BOOL).or(Initial::Bool(false))];
 
-pub static ARGUMENT: Class = Class::sealed(roxy!("PromptArgument"))
-    .promotes(ARGUMENT_PARAMS)
-    .methods(&[method!(Signature::constructor(ARGUMENT_PARAMS), |frame| frame
-        .promote(frame.this())
-        .map(|()| Owned::NULL))]);
+pub static ARGUMENT: Class =
+    Class::sealed(roxy!("PromptArgument")).promotes(ARGUMENT_PARAMS).methods(&[method!(promotes ARGUMENT_PARAMS)]);
 
 pub fn describe_arguments(list: &Zv) -> Vec<Argument<'_>> {
     let objects = list

@@ -39,10 +39,7 @@ pub static FAMILY: Family = Family {
     lazy: Some(&LAZY),
     layout: LAYOUT,
     method: "read",
-    check: |resource| {
-        check_field(resource, LAYOUT.annotations, checks::annotations)?;
-        check_field(resource, LAYOUT.icons, checks::icons)
-    },
+    check: |resource| check_field(resource, LAYOUT.annotations, checks::annotations),
 };
 
 pub static CLASS: Class = Class::open(NAME).promotes(PARAMS).methods(&[

@@ -46,8 +46,7 @@ pub static FAMILY: Family = Family {
         check_field(definition, LAYOUT.completions, |sources| {
             checks::completions(sources, |name| template.variable_names().any(|known| known == name))
         })?;
-        check_field(definition, LAYOUT.annotations, checks::annotations)?;
-        check_field(definition, LAYOUT.icons, checks::icons)
+        check_field(definition, LAYOUT.annotations, checks::annotations)
     },
 };
 

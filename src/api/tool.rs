@@ -41,8 +41,7 @@ pub static FAMILY: Family =
 #[inline(always)]
 fn check(tool: &[Zv]) -> checks::Checked {
     check_field(tool, LAYOUT.input_schema, |schema| checks::object_schema("inputSchema", schema))?;
-    check_field(tool, LAYOUT.annotations, checks::tool_annotations)?;
-    check_field(tool, LAYOUT.icons, checks::icons)
+    check_field(tool, LAYOUT.annotations, checks::tool_annotations)
 }
 
 pub static CLASS: Class = Class::open(NAME).promotes(PARAMS).methods(&[

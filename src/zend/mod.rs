@@ -85,7 +85,13 @@ impl<T> SoleThread<T> {
 }
 
 /// Declares a native method: its [`Signature`], and a `fn(&Frame) -> Result<Owned, Thrown>`.
+/// `promotes PARAMS` is a constructor that only stores its arguments.
 macro_rules! method {
+    (promotes $params:expr) => {
+        $crate::zend::method!($crate::zend::Signature::constructor($params), |frame| {
+            frame.promote(frame.this()).map(|()| $crate::zend::Owned::NULL)
+        })
+    };
     ($signature:expr, $body:expr $(,)?) => {{
         const SIGNATURE: $crate::zend::Signature = $signature;
         extern "C" fn entry(frame: $crate::zend::RawFrame, result: $crate::zend::RawReturn) {

@@ -4,17 +4,12 @@ use crate::api::definition::{
     ANNOTATIONS, COMPLETIONS, DESCRIPTION, ICONS, META, MIME_TYPE, RATE_LIMIT, SCOPES, SIZE, TITLE,
 };
 use crate::api::{cache_hint, resource, resource_template, roxy};
-use crate::zend::{Class, Owned, Param, Signature, Targets, Type, method};
+use crate::zend::{Class, Param, Targets, Type, method};
 
 macro_rules! attribute {
     ($name:literal, $targets:expr, $params:expr $(,)?) => {{
         const PARAMS: &[Param] = $params;
-        Class::sealed(roxy!($name))
-            .attribute($targets)
-            .promotes(PARAMS)
-            .methods(&[method!(Signature::constructor(PARAMS), |frame| frame
-                .promote(frame.this())
-                .map(|()| Owned::NULL))])
+        Class::sealed(roxy!($name)).attribute($targets).promotes(PARAMS).methods(&[method!(promotes PARAMS)])
     }};
 }
 
