@@ -8,6 +8,7 @@ pub mod access;
 mod api;
 mod cache;
 pub mod catalog;
+pub mod client;
 pub mod dispatch;
 pub mod json;
 pub mod protocol;

@@ -3,6 +3,7 @@
 mod cache_hint;
 mod call_context;
 mod checks;
+mod client;
 mod content;
 mod custom_method;
 mod definition;
@@ -58,6 +59,7 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
         &[&tool::CLASS, &tool::LAZY, &resource::CLASS, &resource::LAZY, &resource_template::CLASS],
         &[&prompt::ARGUMENT, &prompt::CLASS, &prompt::LAZY, &custom_method::METHOD, &custom_method::EXTENSION],
         &[&registry::CLASS, &server::CLASS],
+        &client::CLASSES,
     ]
     .concat()
     .into_iter()

@@ -1,0 +1,5 @@
+//! The classes of the client.
+
+use crate::zend::Class;
+
+pub static CLASSES: [&Class; 0] = [];

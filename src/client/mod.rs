@@ -1,0 +1,1 @@
+//! An MCP client that blocks its caller. It knows nothing of PHP.
