@@ -90,6 +90,8 @@ impl Property {
     fn promoted(param: &Param) -> Property {
         if param.kind.is_callable() {
             Property::private(param.name, Type::class("Closure").or_null())
+        } else if param.is_private {
+            Property::private(param.name, param.kind)
         } else {
             Property::public(param.name, param.kind)
         }

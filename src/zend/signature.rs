@@ -116,11 +116,12 @@ pub struct Param {
     pub(super) is_variadic: bool,
     pub(super) is_sensitive: bool,
     pub(super) is_detached: bool,
+    pub(super) is_private: bool,
 }
 
 impl Param {
     pub const fn new(name: &'static str, kind: Type) -> Param {
-        Param { name, kind, default: None, is_variadic: false, is_sensitive: false, is_detached: false }
+        Param { name, kind, default: None, is_variadic: false, is_sensitive: false, is_detached: false, is_private: false }
     }
 
     /// `?Type $name = null`.
@@ -145,6 +146,11 @@ impl Param {
     /// it, two levels down, so that its values can be borrowed.
     pub const fn detached(self) -> Param {
         Param { is_detached: true, ..self }
+    }
+
+    /// When promoted, the property is private, so that a subclass may have its own of this name.
+    pub const fn private(self) -> Param {
+        Param { is_private: true, ..self }
     }
 
     /// Where the parameter called `name` stands.
