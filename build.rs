@@ -14,11 +14,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if php.debug()? {
         println!("cargo:rustc-cfg=php_debug");
     }
-    // The loader then reads 600 KB less in each process.
-    if glibc_version().is_some_and(|version| version >= (2, 36)) {
+    // The loader then reads 600 KB less in each process, but one older than 2.36 refuses the file.
+    let portable = std::env::var_os("ROXY_PORTABLE").is_some_and(|value| value == "1");
+    if !portable && glibc_version().is_some_and(|version| version >= (2, 36)) {
         println!("cargo:rustc-link-arg-cdylib=-Wl,-z,pack-relative-relocs");
     }
     println!("cargo:rerun-if-env-changed=PHP");
+    println!("cargo:rerun-if-env-changed=ROXY_PORTABLE");
     Ok(())
 }
 

@@ -1,4 +1,5 @@
 # Every target does its own set-up. Tools and build caches live in ${XDG_CACHE_HOME:-~/.cache}/roxy.
+# The name Makefile is left to ./configure, which writes one, and to `phpize --clean`, which deletes it.
 
 # The PHP to build for and test with. Its php-config is found beside it, or named by PHP_CONFIG.
 PHP ?= php
@@ -10,12 +11,43 @@ TEST_EXTENSION := target/roxy-dev.so
 MAGO := scripts/mago
 
 .NOTPARALLEL:
-.PHONY: build demo bench lint format test test-rust test-php test-php-8.5 test-clients test-conformance \
-	build-dev build-tools server-tools test-tools
+.PHONY: all build install uninstall clean dist dist-sources dist-binaries demo bench lint format \
+	test test-rust test-php test-php-8.5 test-clients test-conformance test-recipes test-packages test-install \
+	build-dev build-tools server-tools test-tools package-tools
+
+ifneq ($(wildcard Makefile),)
+# After ./configure, these do what they do for any PHP extension, as PIE and packagers expect.
+all install clean:
+	@$(MAKE) --no-print-directory -f Makefile $@
+else
+all: build
+
+## Builds if need be, copies the extension into PHP's folder, and enables it. Honours DESTDIR.
+install:
+	@scripts/is-built $(PHP) $(EXTENSION) || $(MAKE) --no-print-directory build
+	@PHP=$(PHP) packaging/install.sh $(EXTENSION)
+
+clean:
+	rm -rf target dist
+endif
+
+uninstall:
+	@PHP=$(PHP) packaging/install.sh --remove
 
 ## Leaves the optimized extension at target/roxy.so.
 build: build-tools
 	@scripts/build $(PHP) release $(EXTENSION)
+
+## Writes the packages to dist/.
+dist: dist-sources dist-binaries
+
+dist-sources:
+	@scripts/install-packages git zip
+	@packaging/pack-sources $(PHP) dist
+
+dist-binaries: build
+	@scripts/install-packages zip
+	@packaging/pack-binaries $(PHP) $(EXTENSION) dist
 
 demo: build
 	@$(PHP) -m | grep -qx pdo_sqlite || scripts/install-packages php-sqlite3
@@ -33,13 +65,14 @@ lint: build-tools
 	$(MAGO) format --check
 	@scripts/install-packages php-psr-container php-psr-event-dispatcher php-psr-http-factory php-psr-log phpunit
 	$(MAGO) --config mago.analyze.toml analyze --minimum-fail-level note
+	scripts/actionlint
 
 format:
 	cargo fmt
 	cargo fmt --manifest-path benches/rmcp/Cargo.toml
 	$(MAGO) format
 
-test: test-rust test-php test-php-8.5 test-clients test-conformance
+test: test-rust test-php test-php-8.5 test-clients test-conformance test-packages
 
 test-rust: build-tools
 	scripts/cargo $(PHP) test --locked
@@ -56,6 +89,13 @@ test-clients: build-dev test-tools
 test-conformance: build-dev test-tools
 	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/conformance/*.test.js
 
+test-packages: build-dev package-tools
+	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/install/packages.test.js
+
+## Makes three optimized builds, which takes too long for `make test`.
+test-install: dist package-tools
+	scripts/node-test $(PHP) $(EXTENSION) --test-timeout 3600000 tests/install/*.test.js
+
 build-dev: build-tools
 	@scripts/build $(PHP) dev $(TEST_EXTENSION)
 
@@ -63,6 +103,10 @@ build-tools:
 	@scripts/install-packages build-essential libclang-dev
 	@command -v $(PHP) >/dev/null && command -v $${PHP_CONFIG:-php-config} >/dev/null \
 		|| scripts/install-packages php-cli php-dev
+	@scripts/check-build-tools $(PHP)
+
+package-tools: server-tools
+	@scripts/install-packages composer git unzip zip
 
 server-tools:
 	@scripts/install-packages nginx-light php-fpm
