@@ -33,14 +33,12 @@ final class Psr7Adapter implements RequestHandlerInterface
     #[\Override]
     public function handle(ServerRequestInterface $request): ResponseInterface
     {
-        /** @var array<string, list<string>> $headers */
-        $headers = $request->getHeaders();
         /** @var Principal|null $principal */
         $principal = $request->getAttribute(Principal::class);
         $answer = $this->server->handleHttp(
             new HttpRequest(
                 $request->getMethod(),
-                $headers,
+                self::headers($request),
                 (string) $request->getBody(),
                 $request->getUri()->getPath(),
             ),
@@ -60,5 +58,19 @@ final class Psr7Adapter implements RequestHandlerInterface
         $body->rewind();
 
         return $response->withBody($body);
+    }
+
+    /** @return array<string, list<string>> */
+    private static function headers(ServerRequestInterface $request): array
+    {
+        $headers = [];
+        foreach (array_map(strval(...), array_keys($request->getHeaders())) as $listed) {
+            // Slim 3 lists a header under its CGI name, such as HTTP_ORIGIN, and also knows its real one.
+            $real = strtr((string) preg_replace('/^HTTP_/', replacement: '', subject: $listed), ['_' => '-']);
+            $name = $listed === strtoupper($listed) && $request->hasHeader($real) ? $real : $listed;
+            $headers[strtolower($name)] = array_values($request->getHeader($name));
+        }
+
+        return $headers;
     }
 }
