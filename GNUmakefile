@@ -54,7 +54,7 @@ demo: build
 	@$(PHP) -d extension=$(abspath $(EXTENSION)) examples/demo.php $(abspath $(EXTENSION))
 
 bench: build server-tools
-	@scripts/install-packages wrk
+	@scripts/install-packages wrk redis-server
 	@rmcp=$$(scripts/build-rmcp) && ROXY_RMCP=$$rmcp ROXY_EXTENSION=$(abspath $(EXTENSION)) $(PHP) benches/run.php $(ROWS)
 
 lint: build-tools
@@ -72,9 +72,10 @@ format:
 	cargo fmt --manifest-path benches/rmcp/Cargo.toml
 	$(MAGO) format
 
-test: test-rust test-php test-php-8.5 test-clients test-conformance test-packages
+test: test-rust test-php test-php-8.5 test-clients test-conformance test-recipes test-packages
 
 test-rust: build-tools
+	@scripts/install-packages redis-server
 	scripts/cargo $(PHP) test --locked
 
 test-php: build-dev test-tools
@@ -84,10 +85,15 @@ test-php-8.5: build-tools test-tools
 	@scripts/test-php-8.5
 
 test-clients: build-dev test-tools
+	@scripts/install-packages chromium
 	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/clients/*.test.js
 
 test-conformance: build-dev test-tools
 	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/conformance/*.test.js
+
+test-recipes: build-dev test-tools
+	@scripts/install-packages mariadb-server-core php-mysql
+	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/recipes/*.test.js
 
 test-packages: build-dev package-tools
 	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/install/packages.test.js
@@ -113,4 +119,4 @@ server-tools:
 
 test-tools: server-tools
 	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-container php-psr-event-dispatcher php-psr-log \
-		php-sqlite3 python3-jsonschema libapache2-mod-php
+		php-sqlite3 python3-jsonschema libapache2-mod-php redis-server redis-tools openssl

@@ -8,7 +8,7 @@ set -eu
 
 php=${PHP:-php}
 destdir=${DESTDIR:-}
-setting=extension=roxy.so
+enabling_line='^extension *= *"?roxy(\.so)?"? *$'
 
 fail() {
     echo "roxy: $*" >&2
@@ -49,11 +49,8 @@ case $scan_dir in
 esac
 ini=$destdir$ini
 
-# debian_switch phpenmod|phpdismod
-debian_switch() {
-    if [ $layout = debian ] && [ -z "$destdir" ]; then
-        change /etc/php "/usr/sbin/$1" -v "$php_version" roxy
-    fi
+is_live_debian() {
+    [ $layout = debian ] && [ -z "$destdir" ]
 }
 
 install_extension() {
@@ -68,23 +65,30 @@ install_extension() {
     echo "Installed $extension_dir/roxy.so"
 
     if ! is_enabled; then
-        if ! grep -qsxF $setting "$ini"; then
+        if ! grep -qsE "$enabling_line" "$ini"; then
             change "$ini" mkdir -p "$(dirname "$ini")"
-            printf '\n%s\n' $setting | change "$ini" tee -a "$ini" >/dev/null
+            # The file's last line may be unfinished.
+            { [ ! -s "$ini" ] || echo; echo extension=roxy.so; } | change "$ini" tee -a "$ini" >/dev/null
         fi
-        debian_switch phpenmod
+        if is_live_debian; then
+            change /etc/php /usr/sbin/phpenmod -v "$php_version" roxy
+        fi
         [ -n "$destdir" ] || is_enabled || fail "$php does not load roxy, although $ini names it."
         echo "Enabled it in $ini"
     fi
-    echo "Restart PHP-FPM or Apache, if you use one."
+    [ -n "$destdir" ] || echo "Restart PHP-FPM or Apache, if you use one."
 }
 
 remove_extension() {
     if [ -f "$ini" ] && [ $layout = shared ]; then
-        others=$(grep -vxF $setting "$ini" || true)
+        others=$(grep -vE "$enabling_line" "$ini" || true)
         printf '%s\n' "$others" | change "$ini" tee "$ini" >/dev/null
     elif [ -f "$ini" ]; then
-        debian_switch phpdismod
+        if is_live_debian; then
+            change /etc/php /usr/sbin/phpdismod -v "$php_version" roxy
+            # Debian would remember roxy as disabled, and keep a later .deb from enabling it.
+            change /var/lib/php rm -f "/var/lib/php/modules/$php_version"/*/disabled_by_admin/roxy
+        fi
         change "$(dirname "$ini")" rm "$ini"
     fi
     change "$extension_dir" rm -f "$extension_dir/roxy.so"

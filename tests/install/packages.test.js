@@ -30,6 +30,10 @@ describe('the packages', needsRoot, () => {
     machine.addComposerRepository('path', 'packages/*');
   }
 
+  function assertNoTrace(machine) {
+    assert.equal(machine.run('find /etc/php /usr/lib/php /var/lib/php -name "*roxy*"'), '');
+  }
+
   test('are named by the version that the extension reports', () => {
     const report = 'echo phpversion("roxy"), " ", PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;';
     const [version, phpVersion] = String(execFileSync(php, ['-d', `extension=${extension}`, '-r', report])).split(' ');
@@ -59,7 +63,7 @@ describe('the packages', needsRoot, () => {
     machine.run('dpkg --install "$dist"/*.deb');
     assert.deepEqual(machine.sapisWithRoxy(), ['cli', 'fpm']);
     machine.run(`dpkg --purge ${name}`);
-    assert.equal(machine.run('find /etc/php /usr/lib/php /var/lib/php -name "*roxy*"'), '');
+    assertNoTrace(machine);
   });
 
   test('the prebuilt archive installs, upgrades and removes roxy', (t) => {
@@ -74,7 +78,7 @@ describe('the packages', needsRoot, () => {
 
     machine.run('prebuilt/install.sh --remove');
     assert.deepEqual(machine.sapisWithRoxy(), []);
-    assert.equal(machine.run('find /etc/php /usr/lib/php -name "*roxy*"'), '');
+    assertNoTrace(machine);
   });
 
   test('a PHP with a folder of ini files gets one more', (t) => {
@@ -107,7 +111,7 @@ describe('the packages', needsRoot, () => {
       machine.run('find staged -type f | sort'),
       /^staged\/etc\/php\/[\d.]+\/mods-available\/roxy\.ini\nstaged\/usr\/lib\/php\/\d+\/roxy\.so$/,
     );
-    assert.equal(machine.run('find /etc/php /usr/lib/php -name "*roxy*"'), '');
+    assertNoTrace(machine);
   });
 
   test('a file that this PHP cannot load is not installed', (t) => {
@@ -118,7 +122,7 @@ describe('the packages', needsRoot, () => {
 
     assert.equal(status, 1);
     assert.match(stderr, /php cannot load prebuilt\/roxy\.so: .*Unable to load/s);
-    assert.equal(machine.run('find /etc/php /usr/lib/php -name "*roxy*"'), '');
+    assertNoTrace(machine);
   });
 
   test('the Composer package is glue and stubs, and needs only PHP and the extension', (t) => {
