@@ -1,3 +1,5 @@
+INSTALL_ROOT ?= $(DESTDIR)
+
 $(phplibdir)/roxy.so: always
 	@$(srcdir)/scripts/is-built $(PHP_EXECUTABLE) $@ \
 		|| PHP_CONFIG=$(PHP_CONFIG) $(srcdir)/scripts/build $(PHP_EXECUTABLE) release $@

@@ -68,7 +68,7 @@ jobs:
           php-version: ${{ matrix.php }}
           coverage: none
         env:
-          phpts: ${{ matrix.threads }}
+          phpts: ${{ matrix.threads == 'zts' && 'ts' || 'nts' }}
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: make dist-binaries && make install && packaging/smoke-test
       - uses: actions/upload-artifact@v6

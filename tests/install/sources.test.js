@@ -33,6 +33,7 @@ describe('from source', needsRoot, () => {
     machine.run('"$checkout/packaging/pack-sources" php . && unzip -q php_roxy-*-src.zip && mv php_roxy-*-src source');
 
     machine.run('cd source && phpize && ./configure --with-php-config="$(command -v php-config)" && make -j2');
+    machine.run('cd source && make install DESTDIR=$PWD/staged && test -f "staged$(php-config --extension-dir)/roxy.so"');
     machine.run('cd source && make install', withoutCargo);
 
     machine.run('cmp "$ROXY_EXTENSION" "$(php-config --extension-dir)/roxy.so"');
