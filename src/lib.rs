@@ -15,5 +15,6 @@ pub mod protocol;
 pub mod reflect;
 pub mod schema;
 pub mod store;
+mod thread;
 pub mod transport;
 mod zend;

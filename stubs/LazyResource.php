@@ -34,5 +34,6 @@ final class LazyResource extends Resource
         ?array $scopes = null,
         ?callable $authorize = null,
         ?RateLimit $rateLimit = null,
+        ?View $view = null,
     ) {}
 }

@@ -34,5 +34,8 @@ final class LazyTool extends Tool
         ?array $scopes = null,
         ?callable $authorize = null,
         ?RateLimit $rateLimit = null,
+        Task|bool|null $task = null,
+        ?string $view = null,
+        ?array $visibility = null,
     ) {}
 }

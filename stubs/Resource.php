@@ -39,6 +39,7 @@ class Resource
         public readonly ?array $scopes = null,
         ?callable $authorize = null,
         public readonly ?RateLimit $rateLimit = null,
+        ?View $view = null,
     ) {}
 
     public function read(string $uri, CallContext $context): Result {}

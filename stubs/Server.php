@@ -49,6 +49,12 @@ final class Server
      * @param RateLimit|null $rateLimit For each principal, over all calls. Anonymous callers share one.
      * @param bool $audit Logs a record of every call, refused ones too.
      * @param EventDispatcherInterface|null $events Gets an Event\CallStarted and an Event\CallFinished.
+     * @param (callable(?Principal): ?Principal)|null $prepare Runs before any other code of each request and each
+     *        run of a task. It may return the same caller afresh. Marked classes are then made for each call.
+     * @param string|null $store A Redis or Valkey URL, for state that several hosts share. Default: in $stateDir.
+     * @param int $taskWorkers Processes that may be running tasks at once.
+     * @param (callable(string): void)|null $taskQueue Gets the id of each task that is ready, to pass to runTask().
+     * @param bool|list<string> $toolSearch Lists a search tool and a call tool in place of all but the tools named.
      *
      * @throws \InvalidArgumentException
      */
@@ -87,6 +93,12 @@ final class Server
         ?RateLimit $rateLimit = null,
         bool $audit = false,
         ?EventDispatcherInterface $events = null,
+        ?callable $prepare = null,
+        #[\SensitiveParameter]
+        ?string $store = null,
+        int $taskWorkers = 2,
+        ?callable $taskQueue = null,
+        bool|array $toolSearch = false,
     ) {}
 
     /** A clone starts with the same definitions, and changes apart from its original. */
@@ -121,6 +133,7 @@ final class Server
      * @param array<string, mixed>|null $meta
      * @param list<string>|null $scopes
      * @param (callable(Principal, CallContext): bool)|null $authorize
+     * @param list<'model'|'app'>|null $visibility
      */
     public function tool(
         string $name,
@@ -135,6 +148,9 @@ final class Server
         ?array $scopes = null,
         ?callable $authorize = null,
         ?RateLimit $rateLimit = null,
+        Task|bool|null $task = null,
+        ?string $view = null,
+        ?array $visibility = null,
     ): static {}
 
     /**
@@ -148,6 +164,7 @@ final class Server
      * @param array<string, mixed>|null $meta
      * @param list<string>|null $scopes
      * @param (callable(Principal, CallContext): bool)|null $authorize
+     * @param list<'model'|'app'>|null $visibility
      */
     public function lazyTool(
         string $name,
@@ -162,6 +179,9 @@ final class Server
         ?array $scopes = null,
         ?callable $authorize = null,
         ?RateLimit $rateLimit = null,
+        Task|bool|null $task = null,
+        ?string $view = null,
+        ?array $visibility = null,
     ): static {}
 
     /**
@@ -189,6 +209,7 @@ final class Server
         ?array $scopes = null,
         ?callable $authorize = null,
         ?RateLimit $rateLimit = null,
+        ?View $view = null,
     ): static {}
 
     /**
@@ -216,6 +237,7 @@ final class Server
         ?array $scopes = null,
         ?callable $authorize = null,
         ?RateLimit $rateLimit = null,
+        ?View $view = null,
     ): static {}
 
     /**
@@ -411,6 +433,15 @@ final class Server
 
     /** Answers one request of the Streamable HTTP transport. */
     public function handleHttp(HttpRequest $request, ?Principal $principal = null): HttpResponse {}
+
+    /**
+     * Runs a task that $taskQueue was given, until it ends or asks for input.
+     *
+     * @return bool False if it needed no run: it has one, has ended or has expired.
+     *
+     * @throws \RuntimeException If the store cannot be used.
+     */
+    public function runTask(string $id): bool {}
 
     public function registry(): Registry {}
 }

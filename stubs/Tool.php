@@ -22,6 +22,9 @@ class Tool
      * @param list<string>|null $scopes The caller must hold all of them to see or use this.
      * @param (callable(Principal, CallContext): bool)|null $authorize Only true lets the caller see or use this.
      * @param RateLimit|null $rateLimit For each principal.
+     * @param Task|bool|null $task Runs it as a task, for clients that have that extension. True is `new Task()`.
+     * @param string|null $view The ui:// resource that shows its results.
+     * @param list<'model'|'app'>|null $visibility Who is to call it. Default: both. This is no access rule.
      *
      * @throws \InvalidArgumentException
      */
@@ -38,6 +41,9 @@ class Tool
         public readonly ?array $scopes = null,
         ?callable $authorize = null,
         public readonly ?RateLimit $rateLimit = null,
+        Task|bool|null $task = null,
+        ?string $view = null,
+        ?array $visibility = null,
     ) {}
 
     /** @param array<string, mixed> $arguments Valid under the input schema, when the server calls. */

@@ -184,5 +184,6 @@ fn identity(json: &str, now: u64) -> Result<Identity, Rejection> {
         scopes,
         expires: claims["exp"].as_f64().map(|expires| expires as u64),
         claims: Some(json.to_owned()),
+        has_user: false,
     })
 }

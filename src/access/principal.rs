@@ -4,7 +4,8 @@ use std::any::Any;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-#[derive(Default)]
+/// Stored as JSON, as part of the format of a task.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Identity {
     pub id: String,
     pub scopes: Vec<String>,
@@ -12,6 +13,8 @@ pub struct Identity {
     pub expires: Option<u64>,
     /// A token's claims, as JSON.
     pub claims: Option<String>,
+    /// Whether the application had an object of its own for this caller, which cannot be stored.
+    pub has_user: bool,
 }
 
 pub struct Principal {

@@ -2,9 +2,11 @@
 
 use super::checks::Checked;
 use super::exception::{invalid, misuse};
-use super::{cache_hint, checks, prompt, rate_limit, result};
-use crate::dispatch::{Definition, Rule};
+use super::{cache_hint, checks, prompt, rate_limit, result, task, view};
+use crate::catalog::search::Texts;
+use crate::dispatch::{Definition, Rule, TaskOptions};
 use crate::json::is_plain;
+use crate::protocol::extension::{VIEW_MIME_TYPE, VIEW_SCHEME};
 use crate::protocol::{Encode, Fault, Kind, Metadata};
 use crate::zend::{
     Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, is_closure, throw,
@@ -56,6 +58,9 @@ pub struct Layout {
     scopes: Option<usize>,
     pub authorize: Option<usize>,
     rate_limit: Option<usize>,
+    task: Option<usize>,
+    pub view: Option<usize>,
+    pub visibility: Option<usize>,
 }
 
 /// The field's value, unless it is null or absent. `fields` are an object's slots, or the arguments for them.
@@ -90,6 +95,9 @@ impl Layout {
             scopes: Param::position(params, "scopes"),
             authorize: Param::position(params, "authorize"),
             rate_limit: Param::position(params, "rateLimit"),
+            task: Param::position(params, "task"),
+            view: Param::position(params, "view"),
+            visibility: Param::position(params, "visibility"),
         }
     }
 
@@ -104,12 +112,14 @@ impl Layout {
         let fields = object.slots();
         let text = |slot| field(fields, slot).and_then(Zv::as_bytes);
         let value = |slot| field(fields, slot).map(|value| value as &dyn Encode);
+        let (view, visibility) = (field(fields, self.view), field(fields, self.visibility));
+        let is_view = self.view.and(text(self.uri)).is_some_and(|uri| uri.starts_with(VIEW_SCHEME));
         Metadata {
             name: text(self.name).unwrap_or_default(),
             uri: text(self.uri),
             title: text(self.title),
             description: text(self.description),
-            mime_type: text(self.mime_type),
+            mime_type: text(self.mime_type).or(is_view.then_some(VIEW_MIME_TYPE.as_bytes())),
             size: field(fields, self.size).and_then(Zv::as_int),
             input_schema: value(self.input_schema),
             output_schema: value(self.output_schema),
@@ -117,6 +127,7 @@ impl Layout {
             annotations: value(self.annotations),
             icons: value(self.icons),
             meta: value(self.meta),
+            app_meta: view.or(visibility).map(|_| view::meta_members(view, visibility)),
             cache: field(fields, self.cache).and_then(cache_hint::read),
             has_completions: field(fields, self.completions)
                 .and_then(Zv::as_array)
@@ -158,6 +169,9 @@ impl Family {
         }
         check_field(fields, self.layout.scopes, checks::scopes)?;
         (self.check)(fields)?;
+        if field(fields, self.layout.view).or(field(fields, self.layout.visibility)).is_some() {
+            check_field(fields, self.layout.meta, view::check_meta)?;
+        }
         check_field(fields, self.layout.icons, checks::icons)
     }
 
@@ -167,6 +181,7 @@ impl Family {
         field(fields, self.layout.handler).is_some_and(is_closure)
             && field(fields, self.layout.authorize).is_none_or(is_closure)
             && field(fields, self.layout.scopes).is_none_or(Zv::is_cached_literal)
+            && field(fields, self.layout.visibility).is_none()
     }
 
     /// Reading every tool's arrays on every PHP-FPM request would double the cost of registering them. So
@@ -177,7 +192,8 @@ impl Family {
         let is_literal = |slot| field(fields, slot).map(Zv::is_cached_literal);
         let can_wait = is_literal(layout.input_schema) == Some(true)
             && is_literal(layout.annotations) != Some(false)
-            && is_literal(layout.icons) != Some(false);
+            && is_literal(layout.icons) != Some(false)
+            && field(fields, layout.view).is_none();
         if can_wait { Ok(()) } else { self.check_fields(fields) }
     }
 
@@ -303,6 +319,29 @@ impl Definition for Held {
             has_callback: callback.is_some(),
             rate_limit: limit.and_then(rate_limit::read),
         })
+    }
+
+    #[inline]
+    fn texts(&self) -> Texts<'_> {
+        let (layout, fields) = (&self.family.layout, self.object().slots());
+        let annotated_title = || field(fields, layout.annotations)?.as_array()?.get("title");
+        [
+            field(fields, layout.name),
+            field(fields, layout.title).or_else(annotated_title),
+            field(fields, layout.description),
+        ]
+        .map(|text| text.map_or(&[][..], Zv::bytes))
+    }
+
+    #[inline(always)]
+    fn task(&self) -> Option<TaskOptions> {
+        let (layout, fields) = (&self.family.layout, self.object().slots());
+        task::read(field(fields, layout.task)?, field(fields, layout.annotations))
+    }
+
+    #[inline]
+    fn is_for_apps_only(&self) -> bool {
+        field(self.object().slots(), self.family.layout.visibility).is_some_and(view::hides_from_model)
     }
 
     #[inline]

@@ -10,10 +10,10 @@ use super::provider::Role;
 use super::registry::Registry;
 use super::result::{self, Returned};
 use super::server::Server;
-use super::{call_context, event, middleware, principal, tokens};
-use crate::access::Principal;
+use super::{call_context, event, middleware, principal, task_runner, tokens};
+use crate::access::{Identity, Principal};
 use crate::catalog::Contract;
-use crate::dispatch::{Call, Candidates, Failure, Host, Input, LogEntry, Record};
+use crate::dispatch::{Call, Candidates, Failure, Host, Input, LogEntry, Record, Runner};
 use crate::json::Node;
 use crate::protocol::{Error, ErrorKind, Fault, Headers, Kind, Level, Request};
 use crate::zend::{
@@ -187,6 +187,30 @@ impl Host for PhpHost<'_> {
         let found = call_closure(&callback, &[Owned::optional_string(token), call_context::header_map(headers)]);
         // Whatever it throws may quote the token, so the client is told none of it.
         Ok(found.and_then(|found| principal::read(&found)).map_err(Box::<Fault>::from)?)
+    }
+
+    fn prepare(&self, caller: Option<&Principal>) -> Result<Option<Principal>, Failure> {
+        let returned = call_closure(&self.server.preparer().to_owned(), &[principal::object(caller)])?;
+        match principal::read(&returned).map_err(Box::<Fault>::from)? {
+            // Sessions, seals and tasks belong to the caller that was authenticated.
+            Some(fresh) if caller.is_none_or(|caller| caller.id != fresh.id) => {
+                Err(Fault::new("prepare must return null, or a Principal with the id of the one that it was given")
+                    .into())
+            }
+            fresh => Ok(fresh),
+        }
+    }
+
+    fn identity(&self, caller: &Principal) -> Result<Identity, Box<Fault>> {
+        principal::identity(caller)
+    }
+
+    fn task_runner(&self) -> Option<Runner> {
+        task_runner::kind(self.server)
+    }
+
+    fn offer_task(&self, id: &str, caller: Option<&Principal>) -> Result<(), Failure> {
+        task_runner::offer(self.server, id, caller)
     }
 
     fn call_started(&self, request: &Request<'_>, principal: Option<&Principal>) {

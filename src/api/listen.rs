@@ -35,6 +35,7 @@ pub fn listen(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     }
     let server = Server::of(frame.this())?;
     let options = read_options(frame, server.state.config.access.requires_principal)?;
+    super::task_runner::serve_if_hired(&server, None)?;
     let failed = |error: std::io::Error| throw("RuntimeException", format!("listen() failed: {error}"));
     let Some(worker) = Worker::inherit().map_err(failed)? else {
         return listen::run(server.state.clone(), options).map(|()| Owned::NULL).map_err(failed);

@@ -28,9 +28,12 @@ mod resource_template;
 mod result;
 mod serve;
 mod server;
+mod task;
+mod task_runner;
 mod tokens;
 mod tool;
 mod transport;
+mod view;
 
 use crate::transport::{process, stdio};
 use crate::zend::{Class, sapi};
@@ -56,6 +59,7 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
         &marked::CLASSES,
         &marked::attribute::CLASSES,
         &[&cache_hint::CLASS, &call_context::CLASS, &result::CLASS, &http_request::CLASS, &http_response::CLASS],
+        &[&task::CLASS, &view::CLASS, &task_runner::AFTER_RESPONSE],
         &[&tool::CLASS, &tool::LAZY, &resource::CLASS, &resource::LAZY, &resource_template::CLASS],
         &[&prompt::ARGUMENT, &prompt::CLASS, &prompt::LAZY, &custom_method::METHOD, &custom_method::EXTENSION],
         &[&registry::CLASS, &server::CLASS],

@@ -11,7 +11,7 @@ use crate::dispatch::{Access, Config, Limits};
 use crate::json::{DEEPEST, Writer};
 use crate::protocol::{Encode, Expect, ServerInfo};
 use crate::schema::Repairs;
-use crate::store::StateDir;
+use crate::store::{RedisAddress, StateDir};
 use crate::transport::http::normalize_origin;
 use crate::zend::{Arr, Frame, Initial, Owned, Param, Thrown, Type, Zv, running_file};
 
@@ -66,6 +66,11 @@ pub const PARAMS: &[Param] = &[
     rate_limit::PARAM,
     flag("audit", false),
     Param::optional("events", EVENTS),
+    Param::optional("prepare", Type::CALLABLE),
+    Param::optional("store", Type::STRING).sensitive(),
+    number("taskWorkers", 2),
+    Param::optional("taskQueue", Type::CALLABLE),
+    Param::new("toolSearch", Type::BOOL.or(Type::ARRAY)).or(Initial::Bool(false)),
 ];
 
 /// The argument for the option with this name.
@@ -107,11 +112,14 @@ pub fn read(frame: &Frame<'_>) -> Result<Config, Thrown> {
     }
     Ok(Config {
         state_dir: state_dir(&option!(frame, "stateDir"), &info.name)?,
+        redis: option!(frame, "store").text().map(|url| redis(&url)).transpose()?,
+        store: Default::default(),
         info,
         secret,
         limits: read_limits(frame)?,
         access: read_access(frame)?,
         records_calls: option!(frame, "audit").is_true() || option!(frame, "events").present().is_some(),
+        prepares_requests: option!(frame, "prepare").present().is_some(),
         allowed_origins: option!(frame, "allowedOrigins")
             .as_array()
             .into_iter()
@@ -123,6 +131,7 @@ pub fn read(frame: &Frame<'_>) -> Result<Config, Thrown> {
         page_size: bounded("pageSize", &option!(frame, "pageSize"), 1..=1 << 30)?,
         cache: cache_hint::read(&option!(frame, "cache")).unwrap_or_default(),
         subscriptions: option!(frame, "subscriptions").is_true(),
+        tool_search: tool_search(&option!(frame, "toolSearch"))?,
     })
 }
 
@@ -158,7 +167,6 @@ fn read_access(frame: &Frame<'_>) -> Result<Access, Thrown> {
         requires_principal: oauth.is_some() || has_other_source || option!(frame, "requirePrincipal").is_true(),
         oauth,
         rate_limit: rate_limit::read(&option!(frame, "rateLimit")),
-        rates: Default::default(),
     })
 }
 
@@ -172,7 +180,22 @@ fn read_limits(frame: &Frame<'_>) -> Result<Limits, Thrown> {
         streams: bounded("maxStreams", &option!(frame, "maxStreams"), 0..=1 << 30)?,
         input_timeout: Duration::from_secs(required("inputTimeout", option!(frame, "inputTimeout"), YEAR)? as u64),
         call_timeout: seconds("callTimeout", &option!(frame, "callTimeout"))?,
+        task_workers: required("taskWorkers", option!(frame, "taskWorkers"), 1024)?,
     })
+}
+
+fn redis(url: &str) -> Result<Box<RedisAddress>, Thrown> {
+    RedisAddress::parse(url).map(Box::new).map_err(|reason| {
+        invalid(format!("store must be a URL such as redis://host:6379/0, rediss://host or unix:///path: {reason}."))
+    })
+}
+
+fn tool_search(value: &Zv) -> Result<Option<Vec<String>>, Thrown> {
+    let Some(listed) = value.as_array() else { return Ok(value.is_true().then(Vec::new)) };
+    let names: Option<_> = listed.values().map(|name| name.to_owned().text()).collect();
+    names
+        .map(Some)
+        .ok_or_else(|| invalid("toolSearch must be a boolean, or the names of the tools to list all the same."))
 }
 
 fn origin(value: &Zv) -> Result<String, Thrown> {

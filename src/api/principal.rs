@@ -2,8 +2,9 @@
 
 use super::exception::{invalid, misuse};
 use super::{checks, roxy};
-use crate::access::Principal;
-use crate::json::Document;
+use crate::access::{Identity, Principal};
+use crate::json::{Document, Writer};
+use crate::protocol::{Encode, Expect, Fault};
 use crate::zend::{Arr, Class, Initial, Owned, Param, Signature, Thrown, Type, Zv, decode, method};
 
 pub const NAME: &str = roxy!("Principal");
@@ -60,15 +61,38 @@ pub fn object(principal: Option<&Principal>) -> Owned {
 }
 
 fn object_for(principal: &Principal) -> Owned {
-    let object = principal.object.get_or_init(|| {
-        let claims =
-            principal.claims.as_ref().map_or_else(Owned::empty_array, |claims| decode(Document::reread(claims).root()));
-        Box::new(CLASS.with([
-            Owned::string(&principal.id),
-            Owned::list(principal.scopes.iter().map(Owned::string)),
-            Owned::NULL,
-            claims,
-        ]))
-    });
+    let object = principal.object.get_or_init(|| Box::new(build(principal, Owned::NULL)));
     object.downcast_ref::<Owned>().map_or(Owned::NULL, Owned::clone)
+}
+
+fn build(identity: &Identity, user: Owned) -> Owned {
+    let claims =
+        identity.claims.as_ref().map_or_else(Owned::empty_array, |claims| decode(Document::reread(claims).root()));
+    CLASS.with([Owned::string(&identity.id), Owned::list(identity.scopes.iter().map(Owned::string)), user, claims])
+}
+
+fn property(principal: &Principal, slot: usize) -> Owned {
+    object_for(principal).as_object().map_or(Owned::NULL, |object| object.slot(slot).to_owned())
+}
+
+pub fn user(principal: &Principal) -> Option<Owned> {
+    Some(property(principal, 2)).filter(|user| user.as_object().is_some())
+}
+
+pub fn restore(identity: Identity, user: Option<Owned>) -> Principal {
+    let principal = Principal::from(std::sync::Arc::new(identity));
+    principal.object.get_or_init(|| Box::new(build(&principal, user.unwrap_or(Owned::NULL))));
+    principal
+}
+
+pub fn identity(principal: &Principal) -> Result<Identity, Box<Fault>> {
+    let mut claims = Writer::default();
+    property(principal, 3).encode(&mut claims, Expect::Object)?;
+    Ok(Identity {
+        id: principal.id.clone(),
+        scopes: principal.scopes.clone(),
+        expires: principal.expires,
+        claims: Some(claims.into_string()),
+        has_user: user(principal).is_some(),
+    })
 }

@@ -2,7 +2,7 @@
 
 use super::options::bounded;
 use super::roxy;
-use crate::access::RateLimit;
+use crate::store::RateLimit;
 use crate::zend::{Class, Initial, Owned, Param, Signature, Type, Zv, method};
 
 const NAME: &str = roxy!("RateLimit");

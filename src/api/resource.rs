@@ -4,14 +4,14 @@ use super::definition::{
     self, ANNOTATIONS, AUTHORIZE, DESCRIPTION, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, MIME_TYPE,
     OPTIONAL_HANDLER, RATE_LIMIT, SCOPES, SIZE, TITLE, check_field,
 };
-use super::{cache_hint, call_context, checks, result, roxy};
+use super::{cache_hint, call_context, checks, result, roxy, view};
 use crate::protocol::Kind;
 use crate::zend::{Class, Param, Signature, Type, method};
 
 pub const NAME: &str = roxy!("Resource");
 pub const URI: Param = Param::new("uri", Type::STRING);
 
-pub const fn params(handler: Param) -> [Param; 14] {
+pub const fn params(handler: Param) -> [Param; 15] {
     [
         URI,
         definition::NAME,
@@ -27,6 +27,7 @@ pub const fn params(handler: Param) -> [Param; 14] {
         SCOPES,
         AUTHORIZE,
         RATE_LIMIT,
+        view::PARAM.private(),
     ]
 }
 
@@ -39,7 +40,10 @@ pub static FAMILY: Family = Family {
     lazy: Some(&LAZY),
     layout: LAYOUT,
     method: "read",
-    check: |resource| check_field(resource, LAYOUT.annotations, checks::annotations),
+    check: |resource| {
+        check_field(resource, LAYOUT.view, |_| view::check_uri("the URI of a view", LAYOUT.key(resource)))?;
+        check_field(resource, LAYOUT.annotations, checks::annotations)
+    },
 };
 
 pub static CLASS: Class = Class::open(NAME).promotes(PARAMS).methods(&[

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::exception::misuse;
 use super::host::PhpHost;
 use super::server::Server;
-use super::{http_request, http_response, principal, transport};
+use super::{http_request, http_response, principal, task_runner, transport};
 use crate::access::Principal;
 use crate::dispatch::{Incoming, Outcome, Pipeline, Unreachable};
 use crate::protocol::{Fault, Headers, Level, Salvage};
@@ -103,6 +103,7 @@ fn serve_stdio(server: &Server<'_>, principal: Option<&Principal>) -> Result<(),
     if HAS_RUN.replace(true) {
         return Err(misuse("run() has taken over standard input and output already, and can do so only once."));
     }
+    task_runner::serve_if_hired(server, principal)?;
     let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
     stdio::serve(&pipeline, server.hub(), principal, sapi::has_printed())
         .map_err(|error| throw("RuntimeException", format!("Serving stdio failed: {error}")))

@@ -9,7 +9,7 @@ use super::options::{self, option};
 use super::registry::{self, Registry};
 use super::{
     custom_method, http_request, http_response, listen, marked, principal, prompt, provider, resource,
-    resource_template, roxy, serve, tokens, tool, transport,
+    resource_template, roxy, serve, task_runner, tokens, tool, transport,
 };
 use crate::dispatch::Config;
 use crate::protocol::{Change, Kind, Level};
@@ -30,6 +30,8 @@ const HAS_SERVED: usize = 5;
 const TOKENS: usize = 6;
 const AUTHENTICATOR: usize = 7;
 const EVENTS: usize = 8;
+const TASK_QUEUE: usize = 9;
+const PREPARER: usize = 10;
 
 const fn fluent(name: &'static str, params: &'static [Param]) -> Signature {
     Signature::new(name, params, Type::STATIC)
@@ -51,6 +53,8 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::private("tokens", Type::ARRAY),
         Property::private("authenticator", Type::class("Closure").or_null()),
         Property::private("events", options::EVENTS.or_null()),
+        Property::private("taskQueue", Type::class("Closure").or_null()),
+        Property::private("preparer", Type::class("Closure").or_null()),
     ])
     .methods(&[
         method!(Signature::constructor(options::PARAMS), construct),
@@ -120,6 +124,7 @@ pub static CLASS: Class = Class::sealed(NAME)
             ),
             serve::handle_http
         ),
+        method!(Signature::new("runTask", &[Param::new("id", Type::STRING)], Type::BOOL), task_runner::run_task),
         method!(Signature::new("registry", &[], Type::class(registry::NAME)), |frame| Ok(
             Server::of(frame.this())?.registry
         )),
@@ -172,6 +177,14 @@ impl<'a> Server<'a> {
 
     pub fn events(&self) -> &'a Zv {
         self.object.slot(EVENTS)
+    }
+
+    pub fn task_queue(&self) -> &'a Zv {
+        self.object.slot(TASK_QUEUE)
+    }
+
+    pub fn preparer(&self) -> &'a Zv {
+        self.object.slot(PREPARER)
     }
 
     pub fn container(&self) -> &'a Zv {
@@ -234,10 +247,14 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     };
     // What can fail comes first, so that a server is never left half set up.
     let tokens = tokens::index(&option!(frame, "tokens"))?;
-    let authenticator =
-        option!(frame, "authenticate").present().map(|callable| to_closure(callable.to_owned())).transpose()?;
+    let closure = |callable: Owned| if callable.present().is_some() { to_closure(callable) } else { Ok(callable) };
+    let closures = [
+        (AUTHENTICATOR, closure(option!(frame, "authenticate"))?),
+        (TASK_QUEUE, closure(option!(frame, "taskQueue"))?),
+        (PREPARER, closure(option!(frame, "prepare"))?),
+    ];
+    closures.into_iter().for_each(|(slot, closure)| server.init(slot, closure));
     server.init(TOKENS, tokens);
-    server.init(AUTHENTICATOR, authenticator.unwrap_or(Owned::NULL));
     server.init(EVENTS, option!(frame, "events"));
     server.init(STATE, Owned::native(state));
     let registry = registry::CLASS.with([]);

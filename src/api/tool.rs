@@ -4,13 +4,13 @@ use super::definition::{
     self, ANNOTATIONS, AUTHORIZE, FACTORY, Family, ICONS, LAZY_PROPERTIES, Layout, META, OPTIONAL_HANDLER, RATE_LIMIT,
     SCOPES, TITLE, check_field,
 };
-use super::{call_context, checks, result, roxy};
+use super::{call_context, checks, result, roxy, task, view};
 use crate::protocol::Kind;
 use crate::zend::{Class, Param, Signature, Type, Zv, method};
 
 pub const NAME: &str = roxy!("Tool");
 
-pub const fn params(handler: Param) -> [Param; 12] {
+pub const fn params(handler: Param) -> [Param; 15] {
     let (description, input, output) = (
         Param::new("description", Type::STRING),
         Param::new("inputSchema", Type::ARRAY),
@@ -29,6 +29,9 @@ pub const fn params(handler: Param) -> [Param; 12] {
         SCOPES,
         AUTHORIZE,
         RATE_LIMIT,
+        task::PARAM.private(),
+        view::LINK.private(),
+        view::VISIBILITY.private(),
     ]
 }
 
@@ -41,6 +44,8 @@ pub static FAMILY: Family =
 #[inline(always)]
 fn check(tool: &[Zv]) -> checks::Checked {
     check_field(tool, LAYOUT.input_schema, |schema| checks::object_schema("inputSchema", schema))?;
+    check_field(tool, LAYOUT.view, |uri| view::check_uri("view", uri))?;
+    check_field(tool, LAYOUT.visibility, view::check_visibility)?;
     check_field(tool, LAYOUT.annotations, checks::tool_annotations)
 }
 

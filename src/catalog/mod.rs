@@ -2,6 +2,7 @@
 
 mod contract;
 mod cursor;
+pub mod search;
 mod template;
 
 pub use contract::Contract;

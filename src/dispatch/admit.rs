@@ -1,15 +1,12 @@
 //! The one rule for who may see and use a definition, and how often.
 
-use std::cell::OnceCell;
-use std::io;
-
 use smallvec::SmallVec;
 
 use super::pipeline::Job;
 use super::{Definition, Failure, Host};
-use crate::access::{Allowance, OAuth, RateLimit, RateTable};
+use crate::access::OAuth;
 use crate::protocol::{Advice, Error, ErrorKind, Kind};
-use crate::store::StateDir;
+use crate::store::{Allowance, RateLimit, Refusal};
 
 /// What a server demands of every caller.
 #[derive(Default)]
@@ -17,8 +14,6 @@ pub struct Access {
     pub requires_principal: bool,
     pub oauth: Option<OAuth>,
     pub rate_limit: Option<RateLimit>,
-    /// With the process that opened it: a lock is shared with the copies that a fork makes.
-    pub rates: OnceCell<(u32, RateTable)>,
 }
 
 /// What one definition demands.
@@ -28,26 +23,19 @@ pub struct Rule<'a> {
     pub rate_limit: Option<RateLimit>,
 }
 
-impl Access {
-    fn charge(&self, state: &StateDir, allowances: &[Allowance]) -> Result<(), Failure> {
-        let charged: io::Result<_> = match self.rates.get() {
-            Some((opener, table)) if *opener == std::process::id() => table.charge(allowances),
-            Some(_) => RateTable::open(state)?.charge(allowances),
-            None => RateTable::open(state)
-                .and_then(|table| self.rates.get_or_init(|| (std::process::id(), table)).1.charge(allowances)),
-        };
-        charged?.map_err(|(limit, wait)| {
-            let seconds = wait.as_millis().div_ceil(1000) as u64;
-            let message = format!(
-                "Rate limit reached: {} calls in {} seconds. Retry in {seconds} seconds.",
-                limit.calls, limit.seconds
-            );
-            Error::new(ErrorKind::RateLimited, message)
-                .with_data(|out| out.key("retryAfter").int(seconds as i64))
-                .advising(Advice::RetryAfter(seconds))
-                .into()
-        })
+impl Rule<'_> {
+    pub(super) fn scope_names(&self) -> Vec<String> {
+        self.scopes.iter().map(|scope| String::from_utf8_lossy(scope).into_owned()).collect()
     }
+}
+
+fn rate_limited((limit, wait): Refusal) -> Error {
+    let seconds = wait.as_millis().div_ceil(1000) as u64;
+    let message =
+        format!("Rate limit reached: {} calls in {} seconds. Retry in {seconds} seconds.", limit.calls, limit.seconds);
+    Error::new(ErrorKind::RateLimited, message)
+        .with_data(|out| out.key("retryAfter").int(seconds as i64))
+        .advising(Advice::RetryAfter(seconds))
 }
 
 impl<H: Host> Job<'_, H> {
@@ -68,18 +56,23 @@ impl<H: Host> Job<'_, H> {
         if let Some(refusal) = rule.map(|rule| self.refusal(definition, rule)).transpose()?.flatten() {
             return Err(refusal.into());
         }
+        self.count_call(rule.and_then(|rule| rule.rate_limit).map(|limit| (limit, kind, definition)))
+    }
+
+    /// Counts the call against the server's limit, and the one of its definition's `own`.
+    pub(super) fn count_call(&self, own: Option<(RateLimit, Kind, &H::Definition)>) -> Result<(), Failure> {
         if self.is_counted {
             return Ok(());
         }
         let (server, caller) =
             (self.config.info.name.as_bytes(), self.principal.map_or(&[][..], |principal| principal.id.as_bytes()));
         let overall = self.config.access.rate_limit.map(|limit| Allowance::new(limit, &[server, caller]));
-        let own = rule
-            .and_then(|rule| rule.rate_limit)
-            .map(|limit| Allowance::new(limit, &[server, caller, kind.noun().as_bytes(), definition.metadata().key()]));
+        let own = own.map(|(limit, kind, definition)| {
+            Allowance::new(limit, &[server, caller, kind.noun().as_bytes(), definition.metadata().key()])
+        });
         match overall.into_iter().chain(own).collect::<SmallVec<[_; 2]>>()[..] {
             [] => Ok(()),
-            ref allowances => self.config.access.charge(&self.config.state_dir, allowances),
+            ref allowances => Ok(self.config.store().charge(allowances)?.map_err(rate_limited)?),
         }
     }
 
@@ -95,9 +88,7 @@ impl<H: Host> Job<'_, H> {
         }
         let Some(principal) = self.principal else { return Ok(Some(Error::unauthenticated(None))) };
         if !rule.scopes.iter().all(|scope| principal.has_scope(scope)) {
-            return Ok(Some(Error::lacks_scopes(
-                rule.scopes.iter().map(|scope| String::from_utf8_lossy(scope).into_owned()).collect(),
-            )));
+            return Ok(Some(Error::lacks_scopes(rule.scope_names())));
         }
         let is_allowed = !rule.has_callback || self.with_call(|call| self.host.authorize(definition, call))?;
         Ok((!is_allowed).then(|| Error::new(ErrorKind::Forbidden, "Forbidden: this caller may not do that.")))

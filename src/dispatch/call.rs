@@ -19,6 +19,7 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// `progress` and `total` must be finite.
     pub fn progress(&self, progress: f64, total: Option<f64>, message: Option<&[u8]>) {
+        self.peer.note_progress(progress, total, message);
         let last: &Cell<Option<f64>> = &self.exchange.progress;
         if let Some(token) = self.request.progress_token.filter(|_| last.get().is_none_or(|last| progress > last)) {
             last.set(Some(progress));

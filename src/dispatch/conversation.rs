@@ -1,13 +1,13 @@
 //! Runs a handler until it has all the input that it asks for.
 //!
 //! A handler never waits. It returns its questions, and runs again with the answers. Between rounds
-//! the [`Exchange`] is sealed and sent to the client or, for a handshake client, left with the transport.
+//! the [`Exchange`] is sealed and sent to the client or, for a handshake client or a task, left with the transport.
 
 use serde::{Deserialize, Serialize};
 
 use super::exchange::form_schema;
 use super::pipeline::Job;
-use super::{Exchange, Failure, Host, Input, Outcome, Output, Product, Reach, Waiting};
+use super::{Exchange, Failure, Host, Input, Outcome, Output, Product, Reach, TaskOptions, Verdict, Waiting};
 use crate::access::Unsealable;
 use crate::json::{Document, Node, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
@@ -34,12 +34,13 @@ fn digest(input: Input<'_>) -> String {
 }
 
 impl<H: Host> Job<'_, H> {
-    /// `shape` writes the reply once the handler has produced content.
+    /// `shape` writes the reply once the handler has produced content. With `task`, it is left to a task.
     #[inline]
     pub(super) fn converse(
         &mut self,
         definition: &H::Definition,
         input: Input<'_>,
+        task: Option<&TaskOptions>,
         shape: impl FnOnce(&Self, Content<'_>) -> Result<Reply, Failure>,
     ) -> Result<Outcome, Failure> {
         let request = self.request;
@@ -52,7 +53,7 @@ impl<H: Host> Job<'_, H> {
         // Answers that come with no seal are used only for the keys that the handler then asks for.
         let mut unsealed = request
             .responses
-            .filter(|_| request.sealed_state.is_none())
+            .filter(|_| request.sealed_state.is_none() && exchange.answers.is_empty())
             .and_then(Node::members)
             .map(Vec::from_iter)
             .unwrap_or_default();
@@ -60,10 +61,14 @@ impl<H: Host> Job<'_, H> {
             && (request.progress_token.is_some() || request.log_level.is_some())
             && exchange.asked.is_empty()
             && !self.is_batched
+            && task.is_none()
         {
             return Ok(Outcome::NeedsStream);
         }
         while exchange.asked.is_empty() {
+            if let Some(task) = task.filter(|task| !task.asks_first || !exchange.answers.is_empty()) {
+                return self.start_task(definition, task, exchange);
+            }
             self.note_start();
             let output = self.host.invoke(definition, input, &self.call(&exchange))?;
             match output.view()? {
@@ -156,12 +161,13 @@ impl<H: Host> Job<'_, H> {
     #[inline(never)]
     fn ask(&self, mut exchange: Exchange, attempts: usize, input: Input<'_>) -> Result<Outcome, Failure> {
         let (request, dialect) = (self.request, self.request.address.dialect);
-        if dialect.is_handshake() {
+        let waits = dialect.is_handshake() || self.peer.is_task();
+        if waits {
             self.check_can_wait(attempts)?;
         }
         exchange.asked.iter().try_for_each(|ask| ask.check_client(request))?;
-        self.trail.as_ref().map(|trail| trail.asks_for_input.set(()));
-        if dialect.is_handshake() {
+        self.note_verdict(Verdict::InputRequired);
+        if waits {
             return Ok(Outcome::Waiting(Waiting::new(
                 request.address.id.map(Node::to_json).unwrap_or_default(),
                 exchange,
@@ -227,7 +233,7 @@ impl<H: Host> Job<'_, H> {
         let problem = match opened.and_then(|state| serde_json::from_slice(&state).map_err(|_| Unsealable::Forged)) {
             Ok(sealed) => return Ok(sealed),
             Err(Unsealable::Expired) => "The request state has expired. Start the call again.",
-            Err(Unsealable::Forged) if self.config.secret.is_some() => {
+            Err(Unsealable::Forged) if self.config.secret.is_some() || self.config.redis.is_some() => {
                 "The request state was not issued for this call. Start the call again."
             }
             Err(Unsealable::Forged) => {

@@ -9,7 +9,7 @@ use crate::json::{Document, Node};
 use crate::protocol::{Ask, AskKind, Error, Fault, Response, random_id};
 use crate::schema::{Repairs, Schema};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Answer {
     pub key: String,
     pub kind: AskKind,
@@ -17,7 +17,7 @@ pub struct Answer {
     pub value: String,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Exchange {
     #[serde(with = "lazy_id")]
     id: OnceCell<String>,

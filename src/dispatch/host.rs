@@ -3,9 +3,10 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use super::{Call, Record, Rule};
-use crate::access::Principal;
+use super::{Call, Record, Rule, Runner, TaskOptions};
+use crate::access::{Identity, Principal};
 use crate::catalog::Contract;
+use crate::catalog::search::Texts;
 use crate::json::Node;
 use crate::protocol::{Content, Encode, Error, Fault, Headers, Kind, Level, Metadata, Question, Request};
 
@@ -30,7 +31,7 @@ impl From<Box<Fault>> for Failure {
 
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
-        Failure::Hidden(Fault::new(error.to_string()))
+        Failure::Hidden(Box::new(Fault { summary: error.to_string(), cause: Some(Box::new(error.kind())) }))
     }
 }
 
@@ -39,6 +40,15 @@ pub trait Definition {
 
     /// None if anyone may use it at any rate.
     fn rule(&self) -> Option<Rule<'_>>;
+
+    /// What a search looks at. It is read for every tool, so it costs less than the metadata.
+    fn texts(&self) -> Texts<'_>;
+
+    /// None unless it is a tool that may run as a task.
+    fn task(&self) -> Option<TaskOptions>;
+
+    /// Whether it is a tool that its app may call, and a model is not to see.
+    fn is_for_apps_only(&self) -> bool;
 
     /// Whatever the host has left to check before the definition is listed or called.
     fn check(&self) -> Result<(), Box<Fault>> {
@@ -137,6 +147,17 @@ pub trait Host {
 
     /// Asks the application who sent a request, if it has a way to tell.
     fn authenticate(&self, token: Option<&[u8]>, headers: &Headers<'_>) -> Result<Option<Principal>, Failure>;
+
+    /// Runs before any other application code of a request. It may give the same caller afresh.
+    fn prepare(&self, principal: Option<&Principal>) -> Result<Option<Principal>, Failure>;
+
+    /// All that can be stored of a caller.
+    fn identity(&self, principal: &Principal) -> Result<Identity, Box<Fault>>;
+
+    fn task_runner(&self) -> Option<Runner>;
+
+    /// Hands a task to the [`Host::task_runner`]. It may be offered again, even while it runs.
+    fn offer_task(&self, id: &str, principal: Option<&Principal>) -> Result<(), Failure>;
 
     fn call_started(&self, request: &Request<'_>, principal: Option<&Principal>);
 

@@ -1,17 +1,19 @@
 //! Calling a tool, reading a resource, getting a prompt, and running a custom method.
 
+use std::cell::OnceCell;
+
 use super::pipeline::Job;
 use super::{Definition, Failure, Host, Input, Outcome};
 use crate::catalog::{Contract, Template};
 use crate::json::{DEEPEST, Document, Node, Value, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
 use crate::protocol::{Content, Encode, Error, ErrorKind, Fault, Kind, Level, Metadata, Method, excerpt};
-use crate::schema::{Repairs, report};
+use crate::schema::{Repairs, Schema, report};
 
 /// A definition and, for a template, its variables as JSON.
 type Resolved<D> = (D, Option<String>);
 
-impl<H: Host> Job<'_, H> {
+impl<'a, H: Host> Job<'a, H> {
     /// Looks among what is registered, then asks each provider.
     #[inline(always)]
     fn look_up(&self, kind: Kind, key: &str) -> Result<Option<H::Definition>, Failure> {
@@ -30,16 +32,17 @@ impl<H: Host> Job<'_, H> {
 
     #[inline(always)]
     pub(super) fn require(&self, kind: Kind, key: &str) -> Result<H::Definition, Failure> {
-        let unknown =
-            || Error::new(ErrorKind::UnknownName, format!("Unknown {}: {}", kind.noun(), excerpt(key))).into();
-        self.look_up(kind, key)?.ok_or_else(unknown)
+        self.look_up(kind, key)?.ok_or_else(|| unknown(kind, key))
     }
 
     #[inline]
     pub(super) fn call_tool(&mut self) -> Result<Outcome, Failure> {
         let request = self.request;
         let name = request.required_target()?;
-        let tool = self.require(Kind::Tool, name)?;
+        let Some(tool) = self.look_up(Kind::Tool, name)?.filter(|tool| !request.is_relayed || !tool.is_for_apps_only())
+        else {
+            return self.call_search_tool(name)?.ok_or_else(|| unknown(Kind::Tool, name));
+        };
         if let Some(arguments) = request.arguments.filter(|_| self.trail.is_some()) {
             // Before the call can be refused, so that the record shows what was tried.
             self.host
@@ -48,36 +51,50 @@ impl<H: Host> Job<'_, H> {
                 .unwrap_or(());
         }
         self.admit(Kind::Tool, &tool)?;
+        let task = tool.task().map(|options| self.plan_task(options)).transpose()?.flatten();
         let contract = self.host.contract(&tool)?;
 
-        let empty;
-        let sent = match request.arguments.filter(|arguments| !arguments.is_empty_array()) {
+        let empty = OnceCell::new();
+        let (sent, repaired) = self.admit_arguments(name, &contract.input, &empty)?;
+        let arguments = repaired.as_ref().map_or(sent, Document::root);
+        if let Some(headers) = request.headers {
+            headers.check_params(&contract.input.mirrored, arguments, request)?;
+        }
+        self.converse(&tool, Input { uri: None, arguments: Some(arguments) }, task.as_ref(), |job, content| {
+            job.tool_result(&content, &contract)
+        })
+    }
+
+    /// The arguments as they were sent, or else `empty`; and what takes their place if they needed repair.
+    #[inline(always)]
+    pub(super) fn admit_arguments<'e>(
+        &self,
+        name: &str,
+        schema: &Schema,
+        empty: &'e OnceCell<Document<'static>>,
+    ) -> Result<(Node<'e>, Option<Document<'static>>), Failure>
+    where
+        'a: 'e,
+    {
+        let sent = match self.request.arguments.filter(|arguments| !arguments.is_empty_array()) {
             Some(arguments)
                 if arguments.is_object() || (arguments.is_str() && self.config.repairs != Repairs::None) =>
             {
                 arguments
             }
             Some(other) => return Err(not_an_object(other)),
-            None => {
-                empty = Document::empty_object();
-                empty.root()
-            }
+            None => empty.get_or_init(Document::empty_object).root(),
         };
-        let repaired = contract.input.admit(sent, self.config.repairs, self.config.limits.depth).map_err(|faults| {
-            match sent.is_object() {
-                true => Error::refused(400, format!("Invalid arguments for the tool \"{name}\":{faults}")),
-                false => {
-                    Error::invalid_params(format!("\"arguments\" must be an object that the tool accepts:{faults}"))
+        let repaired =
+            schema.admit(sent, self.config.repairs, self.config.limits.depth).map_err(|faults| {
+                match sent.is_object() {
+                    true => Error::refused(400, format!("Invalid arguments for the tool \"{name}\":{faults}")),
+                    false => {
+                        Error::invalid_params(format!("\"arguments\" must be an object that the tool accepts:{faults}"))
+                    }
                 }
-            }
-        })?;
-        let arguments = repaired.as_ref().map_or(sent, Document::root);
-        if let Some(headers) = request.headers {
-            headers.check_params(&contract.input.mirrored, arguments, request.address.dialect)?;
-        }
-        self.converse(&tool, Input { uri: None, arguments: Some(arguments) }, |job, content| {
-            job.tool_result(&content, &contract)
-        })
+            })?;
+        Ok((sent, repaired))
     }
 
     #[inline]
@@ -124,10 +141,11 @@ impl<H: Host> Job<'_, H> {
         self.converse(
             &resource,
             Input { uri: Some(uri), arguments: variables.as_ref().map(Document::root) },
+            None,
             |job, content| {
                 let metadata = resource.metadata();
                 let mut result = OpenResult::complete(job.request.address);
-                content.write_resource_result(&mut result.out, job.request.address.dialect, uri, metadata.mime_type)?;
+                content.write_resource_result(&mut result.out, job.request.address.dialect, uri, &metadata)?;
                 // What depends on a user's answers must not be cached.
                 let was_asked = job.request.sealed_state.or(job.request.responses).is_some();
                 result.cache_hint(
@@ -163,6 +181,7 @@ impl<H: Host> Job<'_, H> {
         self.converse(
             &prompt,
             Input { uri: None, arguments: Some(Document::reread(&arguments).root()) },
+            None,
             |job, content| {
                 let mut result = OpenResult::complete(job.request.address);
                 content.write_prompt_result(&mut result.out, job.request.address.dialect, metadata.description)?;
@@ -176,17 +195,9 @@ impl<H: Host> Job<'_, H> {
         let request = self.request;
         self.admit(Kind::Method, method)?;
         if let Some(extension) = method.metadata().extension.map(String::from_utf8_lossy)
-            && request.capabilities().and_then(|all| all.get("extensions")?.get(&extension)).is_none()
+            && !request.declares(&extension)
         {
-            let required = Writer::build(|out| _ = out.raw(r#"{"extensions":{"#).name(&extension).raw("{}}}"));
-            return Err(Error::missing_capability(
-                format!(
-                    "The method {} needs the extension {extension}, which the client has not declared.",
-                    request.method_name
-                ),
-                &required,
-            )
-            .into());
+            return Err(Error::missing_extension(&format!("The method {}", request.method_name), &extension).into());
         }
         let params = request.params.and_then(Node::members).into_iter().flatten();
         let params = params.filter(|(key, _)| !matches!(*key, "_meta" | "requestState" | "inputResponses"));
@@ -200,7 +211,7 @@ impl<H: Host> Job<'_, H> {
         let repaired = repaired
             .map_err(|faults| Error::invalid_params(format!("Invalid params for {}:{faults}", request.method_name)))?;
         let arguments = repaired.as_ref().map_or(params.root(), Document::root);
-        self.converse(method, Input { uri: None, arguments: Some(arguments) }, |job, content| {
+        self.converse(method, Input { uri: None, arguments: Some(arguments) }, None, |job, content| {
             job.custom_result(&content)
         })
     }
@@ -221,9 +232,12 @@ impl<H: Host> Job<'_, H> {
             (None, Method::CallTool) => {
                 content.write_tool_result(&mut result.out, dialect, content.encode_structured()?.as_deref(), None)?
             }
-            (None, Method::ReadResource) => {
-                content.write_resource_result(&mut result.out, dialect, request.required_target()?, None)?
-            }
+            (None, Method::ReadResource) => content.write_resource_result(
+                &mut result.out,
+                dialect,
+                request.required_target()?,
+                &Metadata::default(),
+            )?,
             (None, Method::GetPrompt) => content.write_prompt_result(&mut result.out, dialect, None)?,
             (None, _) if content.blocks.is_empty() => {}
             _ => return Err(Fault::new("a method's result must be an object, or an array with string keys").into()),
@@ -237,6 +251,10 @@ impl<H: Host> Job<'_, H> {
         let meta = own("_meta").filter(|meta| meta.is_object());
         Ok(result.finish_with(&self.config.info, meta.as_ref().map(|meta| meta as &dyn Encode).or(content.meta))?)
     }
+}
+
+fn unknown(kind: Kind, key: &str) -> Failure {
+    Error::new(ErrorKind::UnknownName, format!("Unknown {}: {}", kind.noun(), excerpt(key))).into()
 }
 
 fn not_an_object(arguments: Node<'_>) -> Failure {

@@ -15,6 +15,8 @@ mod list;
 mod peer;
 mod pipeline;
 mod record;
+mod search;
+mod task;
 mod waiting;
 
 pub use admit::{Access, Rule};
@@ -25,4 +27,5 @@ pub use host::{Candidates, Definition, Failure, Host, Input, LogEntry, Output, P
 pub use peer::{Peer, Reach, Signal, Unreachable};
 pub use pipeline::{Incoming, Outcome, Pipeline};
 pub use record::{Record, Verdict};
+pub use task::{Ending, Run, Runner, StoredCall, Task, TaskOptions};
 pub use waiting::Waiting;

@@ -48,6 +48,23 @@ pub trait Peer {
     /// The level that a handshake client has set.
     fn log_level(&self) -> Level;
 
+    /// Whether [`Peer::offer_task`] does anything.
+    fn runs_tasks(&self) -> bool {
+        false
+    }
+
+    fn offer_task(&self, _id: &str) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Whether the call is a task's, which waits for answers as a handshake client's does.
+    fn is_task(&self) -> bool {
+        false
+    }
+
+    /// Hears of all progress, whether the client has asked for it or not.
+    fn note_progress(&self, _progress: f64, _total: Option<f64>, _message: Option<&[u8]>) {}
+
     /// Whether [`Peer::measure`] does anything.
     fn measures(&self) -> bool {
         false

@@ -2,8 +2,10 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::io;
 
 use super::record::Trail;
+use super::search;
 use super::{Call, Config, Exchange, Failure, Host, LogEntry, Peer, Signal, Waiting};
 use crate::access::Principal;
 use crate::json::{Document, Elements, Node, ParseError, Writer};
@@ -143,16 +145,22 @@ impl<H: Host> Pipeline<'_, H> {
             (Ok(Message::Request), _) => {}
             (_, Err(stranger)) => return Outcome::Reply(reply::error(request.address, stranger)),
             (Ok(Message::Response(id)), _) => {
-                if let Some(Err(error)) =
-                    id.map(|id| incoming.peer.signal(Signal::Answered { id, message: &message.to_json() }))
-                {
-                    self.log(Level::Error, &format!("A client's answer was lost: {error}"), None);
-                }
-                return Outcome::Accepted;
+                return match id.map(|id| incoming.peer.signal(Signal::Answered { id, message: &message.to_json() })) {
+                    Some(Err(error)) => {
+                        let nobody = Address { dialect: Dialect::Mcp(Revision::NEWEST_HANDSHAKE), id: None };
+                        let refusal = reply::error(nobody, &self.tell("Passing on a client's answer", error.into()));
+                        Outcome::Reply(Reply { status: 503, ..refusal })
+                    }
+                    _ => Outcome::Accepted,
+                };
             }
             (Err(error), _) => return Outcome::Reply(reply::error(request.address, &error)),
         }
+        if self.config.tool_search.is_some() {
+            search::unwrap_call(&mut request, self.host);
+        }
         let request = &request;
+        let prepared;
         let mut job = Job {
             pipeline: self,
             host: self.host,
@@ -173,22 +181,44 @@ impl<H: Host> Pipeline<'_, H> {
         if let Err(stranger) = caller {
             return job.conclude(Err(stranger.into()));
         }
+        if self.config.prepares_requests {
+            prepared = match self.host.prepare(job.principal) {
+                Ok(prepared) => prepared,
+                Err(failure) => return job.conclude(Err(failure)),
+            };
+            job.principal = prepared.as_ref().or(job.principal);
+        }
         match job.run() {
             Ok(outcome) if job.trail.is_none() && !request.address.is_notification() => outcome,
             ended => job.conclude(ended),
         }
     }
 
+    /// What the client is told of a failure.
+    pub fn tell(&self, activity: &str, failure: Failure) -> Error {
+        match failure {
+            Failure::Told(error) => error,
+            Failure::Hidden(fault) => self.conceal(activity, *fault),
+        }
+    }
+
     /// Logs a fault, and gives the error that the client may see of it.
     #[cold]
     pub fn conceal(&self, activity: &str, fault: Fault) -> Error {
+        let (kind, what) = match fault.cause.as_ref().and_then(|cause| cause.downcast_ref()) {
+            Some(io::ErrorKind::NotConnected) => {
+                (ErrorKind::Busy, "The server's store is unavailable: try again shortly")
+            }
+            Some(io::ErrorKind::StorageFull) => (ErrorKind::Busy, "The server's store is full: try again later"),
+            _ => (ErrorKind::Internal, "Internal error"),
+        };
         let reference = self.log_with_reference(
             Level::Error,
             &format!("{} failed: {}", excerpt(activity.trim_end()), fault.summary),
             fault.cause,
         );
         let cause = if self.config.debug { format!(": {}", fault.summary) } else { ".".into() };
-        Error::new(ErrorKind::Internal, format!("Internal error (log reference {reference}){cause}"))
+        Error::new(kind, format!("{what} (log reference {reference}){cause}"))
     }
 
     pub fn log(&self, level: Level, message: &str, cause: Option<Box<dyn Any>>) {
@@ -251,6 +281,7 @@ impl<H: Host> Job<'_, H> {
             }
             Method::List(kind) => self.list(kind)?,
             Method::DiscoverAll => self.list_all()?,
+            Method::GetTask | Method::UpdateTask | Method::CancelTask => self.attend_task()?,
             Method::Complete => self.complete()?,
             Method::Discover => self.introduce(Revision::NEWEST)?,
             Method::Initialize => self.initialize()?,

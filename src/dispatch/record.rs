@@ -15,6 +15,8 @@ use crate::schema::{REDACTED, Schema};
 pub enum Verdict {
     Ok,
     InputRequired,
+    /// It became a task, whose runs are recorded as calls of their own.
+    Task,
     /// The request was at fault.
     Invalid,
     /// The handler reported an error.
@@ -28,7 +30,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn as_str(self) -> &'static str {
-        ["ok", "input_required", "invalid", "error", "failed", "unauthenticated", "denied", "rate_limited"]
+        ["ok", "input_required", "task", "invalid", "error", "failed", "unauthenticated", "denied", "rate_limited"]
             [self as usize]
     }
 
@@ -74,7 +76,8 @@ pub(super) struct Trail {
     arguments: OnceCell<String>,
     /// Set when application code first runs for it.
     has_started: OnceCell<()>,
-    pub asks_for_input: OnceCell<()>,
+    /// Set if it succeeds with no result yet.
+    verdict: OnceCell<Verdict>,
 }
 
 impl Trail {
@@ -82,8 +85,8 @@ impl Trail {
     pub fn begin<H: Host>(request: &Request<'_>, host: &H) -> Option<Box<Trail>> {
         let is_call = matches!(request.method, Method::CallTool | Method::ReadResource | Method::GetPrompt)
             || host.find(Kind::Method, request.method_name).is_some();
-        let (definition, arguments, has_started, asks_for_input) = Default::default();
-        is_call.then(|| Box::new(Trail { started: Instant::now(), definition, arguments, has_started, asks_for_input }))
+        let (definition, arguments, has_started, verdict) = Default::default();
+        is_call.then(|| Box::new(Trail { started: Instant::now(), definition, arguments, has_started, verdict }))
     }
 
     pub fn found(&self, key: &[u8]) {
@@ -112,6 +115,10 @@ impl<H: Host> Job<'_, H> {
         }
     }
 
+    pub(super) fn note_verdict(&self, verdict: Verdict) {
+        self.trail.as_ref().map(|trail| trail.verdict.set(verdict));
+    }
+
     #[cold]
     fn record_ending(&self, trail: &Trail) {
         let record = self.record_of(trail, Verdict::Failed, None);
@@ -136,8 +143,7 @@ impl<H: Host> Job<'_, H> {
         let verdict = match outcome.as_ref().map_err(|error| error.kind) {
             // It is recorded when it is handled again.
             Ok(Outcome::NeedsStream) => return,
-            Ok(_) if trail.asks_for_input.get().is_some() => Verdict::InputRequired,
-            Ok(_) => Verdict::Ok,
+            Ok(_) => trail.verdict.get().copied().unwrap_or(Verdict::Ok),
             Err(ErrorKind::Unauthenticated) => Verdict::Unauthenticated,
             Err(ErrorKind::Forbidden) => Verdict::Denied,
             Err(ErrorKind::RateLimited) => Verdict::RateLimited,
@@ -155,11 +161,16 @@ impl<H: Host> Job<'_, H> {
     /// What the client is told of a failure.
     #[cold]
     pub(super) fn tell(&self, failure: Failure) -> Error {
-        match failure {
-            Failure::Told(error) => error,
-            Failure::Hidden(fault) => self
-                .pipeline
-                .conceal(&format!("{} {}", self.request.method_name, self.request.target.unwrap_or_default()), *fault),
+        let activity = format!("{} {}", self.request.method_name, self.request.target.unwrap_or_default());
+        match self.pipeline.tell(&activity, failure) {
+            // A model chose the name and the arguments, and can do better if it is told.
+            error
+                if self.request.is_relayed
+                    && matches!(error.kind, ErrorKind::UnknownName | ErrorKind::InvalidParams) =>
+            {
+                Error::refused(400, &*error.message)
+            }
+            error => error,
         }
     }
 }

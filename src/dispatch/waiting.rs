@@ -1,4 +1,4 @@
-//! A call that waits for a handshake client to answer requests of ours.
+//! A call that waits for answers to requests of ours: a handshake client's, or a task's.
 //!
 //! It is plain data and holds no handler, so a transport can keep it wherever it likes. To go on, the
 //! transport hands it back to the pipeline with the original message.
@@ -9,7 +9,7 @@ use super::Exchange;
 use crate::json::{Document, Node, Writer};
 use crate::protocol::{excerpt, notification, random_id};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Outstanding {
     /// Unguessable, since over HTTP anyone may post a response.
     id: String,
@@ -18,7 +18,7 @@ struct Outstanding {
     result: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Waiting {
     /// The id of the waiting call, as JSON.
     pub call_id: String,
@@ -58,14 +58,27 @@ impl Waiting {
         self.unanswered_ids().map(notification::cancelled)
     }
 
+    /// Writes a task's member `inputRequests`. Its keys are the requests' ids, which are never used twice.
+    pub(super) fn write_input_requests(&self, out: &mut Writer) {
+        let unanswered = self.requests.iter().zip(&self.exchange.asked).filter(|(request, _)| request.result.is_none());
+        let open = out.key("inputRequests").raw("{");
+        unanswered
+            .fold(open, |out, (request, ask)| ask.write_request(out.name(&request.id).raw("{")).raw("}"))
+            .raw("}");
+    }
+
+    /// Takes a result, if it is for one of this call's requests.
+    pub(super) fn accept_result(&mut self, id: &str, result: Option<Node<'_>>) -> bool {
+        let request = self.requests.iter_mut().find(|request| request.id == id && request.result.is_none());
+        request.map(|request| request.result = Some(result.map_or("null".into(), Node::to_json))).is_some()
+    }
+
     /// Takes a response, if it is to one of this call's requests.
     pub fn accept(&mut self, id: &str, message: &[u8]) -> bool {
-        let Some(request) = self.requests.iter_mut().find(|request| request.id == id && request.result.is_none())
-        else {
-            return false;
-        };
         let message = Document::reread(message);
-        request.result = Some(message.root().get("result").map_or("null".into(), Node::to_json));
+        if !self.accept_result(id, message.root().get("result")) {
+            return false;
+        }
         if let Some(error) = message.root().get("error").filter(|error| !error.is_null()) {
             self.fail(format!(
                 "The client could not provide the requested input: {}",

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::definition::write_optional;
+use super::definition::{write_meta, write_optional};
 use super::{Dialect, Encode, Expect, Fault, Feature, Kind, Metadata};
 use crate::json::Writer;
 
@@ -119,6 +119,7 @@ impl<'a> Block<'a> {
         dialect: Dialect,
         read_uri: &[u8],
         declared_type: Option<&[u8]>,
+        app_meta: Option<&str>,
     ) -> Result<(), Box<Fault>> {
         out.raw("{");
         match self.kind {
@@ -134,7 +135,7 @@ impl<'a> Block<'a> {
             }
             BlockKind::Resource { uri: Some(uri), mime_type, payload } => write_resource(out, uri, mime_type, payload),
         };
-        write_optional(out, "_meta", self.meta, Expect::Object, dialect.has(Feature::Meta))?;
+        write_meta(out, self.meta, app_meta, dialect)?;
         out.raw("}");
         Ok(())
     }
@@ -210,17 +211,18 @@ impl Content<'_> {
         out: &mut Writer,
         dialect: Dialect,
         uri: &str,
-        mime_type: Option<&[u8]>,
+        resource: &Metadata<'_>,
     ) -> Result<(), Box<Fault>> {
         let structured = self.encode_structured()?;
         if dialect == Dialect::Envelope {
             return self.write_tool_result(out, dialect, structured.as_deref(), None);
         }
-        let mime_type = mime_type.or((self.blocks.is_empty() && structured.is_some()).then_some(b"application/json"));
+        let mime_type =
+            resource.mime_type.or((self.blocks.is_empty() && structured.is_some()).then_some(b"application/json"));
         // An empty list could be taken for a resource that does not exist.
         let fallback = structured.as_deref().or(Some(b""));
         self.write_blocks(out.key("contents"), fallback, |block, out| {
-            block.write_contents(out, dialect, uri.as_bytes(), mime_type)
+            block.write_contents(out, dialect, uri.as_bytes(), mime_type, resource.app_meta.as_deref())
         })
     }
 

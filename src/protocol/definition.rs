@@ -76,6 +76,8 @@ pub struct Metadata<'a> {
     pub icons: Option<&'a dyn Encode>,
     /// `_meta`, or an extension's settings.
     pub meta: Option<&'a dyn Encode>,
+    /// What the apps extension adds to `_meta`: members, as JSON.
+    pub app_meta: Option<Box<str>>,
     pub cache: Option<CacheHint>,
     pub has_completions: bool,
     /// The extension that a client must declare to use a method.
@@ -119,6 +121,21 @@ pub(super) fn write_optional(
     value.filter(|_| is_known).map_or(Ok(()), |value| value.encode(out.key(key), expect))
 }
 
+/// Writes `_meta`, with the members `app_meta` unless `own` has a `ui` of its own.
+#[inline]
+pub(super) fn write_meta(
+    out: &mut Writer,
+    own: Option<&dyn Encode>,
+    app_meta: Option<&str>,
+    dialect: Dialect,
+) -> Result<(), Box<Fault>> {
+    write_optional(out, "_meta", own, Expect::Object, dialect.has(Feature::Meta))?;
+    if let Some(members) = app_meta.filter(|_| dialect.has(Feature::Meta) && !own.is_some_and(|own| own.has("ui"))) {
+        if own.is_some() { out.reopen().item() } else { out.key("_meta").raw("{") }.raw(members).raw("}");
+    }
+    Ok(())
+}
+
 impl Metadata<'_> {
     /// What the definition is registered under.
     pub fn key(&self) -> &[u8] {
@@ -141,7 +158,7 @@ impl Metadata<'_> {
         };
         write_optional(out, "annotations", self.annotations, expect, dialect.has(feature))?;
         write_optional(out, "icons", self.icons, Expect::Icons, dialect.has(Feature::Icons))?;
-        write_optional(out, "_meta", self.meta, Expect::Object, dialect.has(Feature::Meta))
+        write_meta(out, self.meta, self.app_meta.as_deref(), dialect)
     }
 
     pub fn write(&self, out: &mut Writer, kind: Kind, dialect: Dialect) -> Result<(), Box<Fault>> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::net::IpAddr;
 
-use super::{Dialect, Error, ErrorKind, Method, Request, excerpt};
+use super::{Error, ErrorKind, Method, Request, excerpt};
 use crate::json::{Node, Value};
 
 /// Names and values as they came.
@@ -52,13 +52,18 @@ impl<'a> Headers<'a> {
     }
 
     /// Checks the `Mcp-Param-*` headers of a tool call.
-    pub fn check_params(&self, params: &[MirroredParam], arguments: Node<'_>, dialect: Dialect) -> Result<(), Error> {
+    pub fn check_params(
+        &self,
+        params: &[MirroredParam],
+        arguments: Node<'_>,
+        request: &Request<'_>,
+    ) -> Result<(), Error> {
         // CGI spells `-` and `_` alike.
         let fold = |byte: &u8| if *byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
         for param in params {
             let header = self.joined(|name| name.iter().map(fold).eq(param.header.as_bytes().iter().map(fold)));
             let value = param.path.iter().try_fold(arguments, |node, key| node.get(key)).filter(|node| !node.is_null());
-            let required = value.is_some() && dialect.is_stateless();
+            let required = value.is_some() && request.address.dialect.is_stateless() && !request.is_relayed;
             check(&param.header, decoded(&param.header, header)?, required, |text| {
                 value.is_some_and(|value| mirrors(text, value))
             })?;

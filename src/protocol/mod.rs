@@ -5,6 +5,7 @@ mod content;
 mod definition;
 mod encode;
 mod error;
+pub mod extension;
 mod headers;
 mod level;
 pub mod notification;

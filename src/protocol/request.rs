@@ -19,6 +19,9 @@ pub enum Method {
     Unsubscribe,
     SetLevel,
     Cancel,
+    GetTask,
+    UpdateTask,
+    CancelTask,
     /// The envelope's `discover`: all three lists at once.
     DiscoverAll,
     /// The envelope's `elicitation_cancelled`.
@@ -41,6 +44,9 @@ impl Method {
             ("notifications/cancelled", _) => Method::Cancel,
             ("server/discover", true) => Method::Discover,
             ("subscriptions/listen", true) => Method::Listen,
+            ("tasks/get", true) => Method::GetTask,
+            ("tasks/update", true) => Method::UpdateTask,
+            ("tasks/cancel", true) => Method::CancelTask,
             ("initialize", false) => Method::Initialize,
             ("ping", false) => Method::Ping,
             ("resources/subscribe", false) => Method::Subscribe,
@@ -55,6 +61,7 @@ impl Method {
         match self {
             Method::CallTool | Method::GetPrompt | Method::AbandonCall => Some("name"),
             Method::ReadResource => Some("uri"),
+            Method::GetTask | Method::UpdateTask | Method::CancelTask => Some("taskId"),
             _ => None,
         }
     }
@@ -98,6 +105,8 @@ pub struct Request<'a> {
     pub method_name: &'a str,
     /// The name or URI of what is being called, read or got.
     pub target: Option<&'a str>,
+    /// The call came inside another, so its client has not been given the tool as one to call.
+    pub is_relayed: bool,
     pub params: Option<Node<'a>>,
     pub arguments: Option<Node<'a>>,
     pub meta: Option<Node<'a>>,
@@ -174,6 +183,7 @@ impl<'a> Request<'a> {
             method: Method::Other,
             method_name: "",
             target: None,
+            is_relayed: false,
             params: None,
             arguments: None,
             meta: None,
@@ -245,7 +255,12 @@ impl<'a> Request<'a> {
 
         self.method_name = check_frame(frame, root, method)?;
         self.method = Method::named(self.method_name, self.address.dialect);
-        self.target = self.method.target_key().and_then(|key| if key == "uri" { uri } else { name }?.as_str());
+        let target = self.method.target_key().and_then(|key| match key {
+            "name" => name,
+            "uri" => uri,
+            _ => self.param(key),
+        });
+        self.target = target.and_then(Node::as_str);
         if self.params.is_some_and(|params| !params.is_object()) {
             return Err(Error::invalid_params("\"params\" must be an object."));
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::reply::OpenResult;
-use super::{Address, Capabilities, Dialect, Error, Request, Revision, notification};
+use super::{Address, Capabilities, Dialect, Error, Request, Revision, extension, notification};
 use crate::json::{Document, Node, Writer};
 
 const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
@@ -62,6 +62,10 @@ impl Subscription {
     pub fn read(request: &Request<'_>, server: &Capabilities) -> Result<Self, Error> {
         let filter = request.param("notifications").filter(|filter| filter.is_object() || filter.is_empty_array());
         let filter = filter.ok_or_else(|| Error::invalid_params("\"notifications\" must be given, as an object."))?;
+        // Tasks are polled, so none is ever acknowledged here.
+        if filter.get("taskIds").is_some_and(|ids| !ids.is_null()) && !request.accepts_tasks() {
+            return Err(Error::missing_extension("Listening for tasks", extension::TASKS));
+        }
         let is_wanted = |key: &str| filter.get(key).and_then(Node::as_bool) == Some(true);
         let mut changes: Vec<_> =
             LIST_FILTERS.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, change)| change).collect();

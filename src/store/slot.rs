@@ -1,9 +1,9 @@
-//! A cap on how many of an application's processes may sit waiting at once.
+//! A cap on how many of an application's processes may be held by one kind of work at once.
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io;
-use std::path::Path;
 
+use super::StateDir;
 use super::state_dir::create_private;
 
 /// A lock on one of a fixed set of files. The system frees it however its process ends.
@@ -12,8 +12,10 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub(super) fn take(directory: &Path, cap: usize) -> io::Result<Option<Slot>> {
-        create_private(directory)?;
+    /// One of the `cap` slots of a `kind`, if any is free.
+    pub fn take(state: &StateDir, kind: &str, cap: usize) -> io::Result<Option<Slot>> {
+        let directory = state.open()?.join(kind);
+        create_private(&directory)?;
         for number in 0..cap {
             let file = OpenOptions::new().append(true).create(true).open(directory.join(number.to_string()))?;
             match file.try_lock() {

@@ -75,8 +75,7 @@ pub(super) fn create_private(directory: &Path) -> io::Result<()> {
 
 /// Of several processes that race here, one wins, and none sees half a key.
 fn create_secret(path: &Path) -> io::Result<()> {
-    let mut secret = [0; 32];
-    getrandom::fill(&mut secret).map_err(io::Error::other)?;
+    let secret = super::random_secret()?;
     let draft = path.with_extension(random_id());
     let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
     let linked = file.write_all(&secret).and_then(|()| file.sync_all()).and_then(|()| fs::hard_link(&draft, path));

@@ -5,6 +5,7 @@ mod hub;
 pub mod listen;
 pub mod process;
 pub mod stdio;
+pub mod tasks;
 mod wait;
 
 pub use hub::{Hub, HubState};

@@ -11,7 +11,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, SigmaskHow, Signal, sigaction};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use parking_lot::Mutex;
 
 /// Holds a role and the descriptors for it: `stdio,5,6,7`.
@@ -201,12 +201,4 @@ pub fn notice_forks() {
 pub fn exit_now(status: i32) -> ! {
     // SAFETY: it never returns.
     unsafe { libc::_exit(status) }
-}
-
-/// Starts a thread that no signal is delivered to: PHP's handlers must run on PHP's thread.
-pub fn spawn_quiet(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<std::thread::JoinHandle<()>> {
-    let before = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
-    let thread = std::thread::Builder::new().name(name.to_owned()).spawn(work);
-    before.thread_set_mask()?;
-    thread
 }

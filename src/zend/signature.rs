@@ -121,7 +121,15 @@ pub struct Param {
 
 impl Param {
     pub const fn new(name: &'static str, kind: Type) -> Param {
-        Param { name, kind, default: None, is_variadic: false, is_sensitive: false, is_detached: false, is_private: false }
+        Param {
+            name,
+            kind,
+            default: None,
+            is_variadic: false,
+            is_sensitive: false,
+            is_detached: false,
+            is_private: false,
+        }
     }
 
     /// `?Type $name = null`.

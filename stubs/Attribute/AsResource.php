@@ -7,6 +7,7 @@ namespace Petstack\Roxy\Attribute;
 use Petstack\Roxy\CacheHint;
 use Petstack\Roxy\RateLimit;
 use Petstack\Roxy\Server;
+use Petstack\Roxy\View;
 
 /**
  * Makes a method, a closure or an invokable class a resource. A parameter named $uri gets the URI.
@@ -42,5 +43,6 @@ final class AsResource
         public readonly ?array $scopes = null,
         public readonly string|array|null $authorize = null,
         public readonly ?RateLimit $rateLimit = null,
+        public readonly ?View $view = null,
     ) {}
 }

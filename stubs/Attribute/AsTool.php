@@ -6,6 +6,7 @@ namespace Petstack\Roxy\Attribute;
 
 use Petstack\Roxy\RateLimit;
 use Petstack\Roxy\Server;
+use Petstack\Roxy\Task;
 
 /**
  * Makes a method, a closure or an invokable class a tool. Its parameters give the input schema, and its
@@ -27,6 +28,7 @@ final class AsTool
      * @param array<string, mixed>|null $meta Sent as `_meta`.
      * @param list<string>|null $scopes The caller must hold all of them to see or use this.
      * @param string|array{class-string, string}|null $authorize Names a function or static method; see Tool.
+     * @param list<'model'|'app'>|null $visibility
      */
     public function __construct(
         public readonly ?string $name = null,
@@ -42,5 +44,8 @@ final class AsTool
         public readonly ?array $scopes = null,
         public readonly string|array|null $authorize = null,
         public readonly ?RateLimit $rateLimit = null,
+        public readonly Task|bool|null $task = null,
+        public readonly ?string $view = null,
+        public readonly ?array $visibility = null,
     ) {}
 }

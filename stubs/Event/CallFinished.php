@@ -13,7 +13,7 @@ final class CallFinished
      * @param string|null $name The name of the tool or prompt, or the URI being read.
      * @param array<string, mixed>|null $arguments As sent, with sensitive values redacted. Null if there were
      *        none, or the call never reached a definition.
-     * @param 'ok'|'input_required'|'invalid'|'error'|'failed'|'unauthenticated'|'denied'|'rate_limited' $outcome
+     * @param 'ok'|'input_required'|'task'|'invalid'|'error'|'failed'|'unauthenticated'|'denied'|'rate_limited' $outcome
      * @param string|null $error What the client was told.
      */
     public function __construct(

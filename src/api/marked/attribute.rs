@@ -3,7 +3,7 @@
 use crate::api::definition::{
     ANNOTATIONS, COMPLETIONS, DESCRIPTION, ICONS, META, MIME_TYPE, RATE_LIMIT, SCOPES, SIZE, TITLE,
 };
-use crate::api::{cache_hint, resource, resource_template, roxy};
+use crate::api::{cache_hint, resource, resource_template, roxy, task, view};
 use crate::zend::{Class, Param, Targets, Type, method};
 
 macro_rules! attribute {
@@ -56,7 +56,10 @@ pub static TOOL: Class = attribute!(
         META,
         SCOPES,
         AUTHORIZE,
-        RATE_LIMIT
+        RATE_LIMIT,
+        task::PARAM,
+        view::LINK,
+        view::VISIBILITY
     ],
 );
 
@@ -76,7 +79,8 @@ pub static RESOURCE: Class = attribute!(
         cache_hint::PARAM,
         SCOPES,
         AUTHORIZE,
-        RATE_LIMIT
+        RATE_LIMIT,
+        view::PARAM
     ],
 );
 

@@ -51,6 +51,7 @@ fn set(state: &mut State, option: &str, value: String, arrival: Arrival) {
                 application.extend_from_slice(value.as_bytes());
             }
             info.name = value;
+            state.config.store.take();
         }
         "version" if outranks || info.version == DEFAULT_VERSION => info.version = value,
         "title" if outranks || info.title.is_none() => info.title = Some(value),

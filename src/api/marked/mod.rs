@@ -93,7 +93,7 @@ fn add(object: Obj<'_>, derived: Arc<Derived>, target: Owned, arrival: Arrival) 
         identity::apply(object, info, arrival)?;
     }
     let server = Server::of(object)?;
-    let mount = Mount::create(derived.clone(), target, server.container().to_owned(), arrival);
+    let mount = Mount::create(derived.clone(), target, &server, arrival);
     for entry in &blueprint.entries {
         server.registry().add_mount(entry, &mount)?;
     }

@@ -6,7 +6,8 @@ use super::library::Derived;
 use super::{Arrival, Handler};
 use crate::api::exception::invalid;
 use crate::api::registry::family;
-use crate::api::{cache_hint, prompt, rate_limit, roxy};
+use crate::api::server::Server;
+use crate::api::{cache_hint, prompt, rate_limit, roxy, task, view};
 use crate::json::{Document, Node};
 use crate::protocol::Kind;
 use crate::reflect::Role;
@@ -15,8 +16,10 @@ use crate::zend::{Class, Initial, Loaded, Method, Obj, Owned, Property, Thrown, 
 const DERIVED: usize = 0;
 const CONTAINER: usize = 1;
 const IS_DISCOVERED: usize = 2;
+/// An object that we make serves one call, since `prepare` may have replaced the services that it holds.
+const IS_FORGETFUL: usize = 3;
 /// Null until a class that was given by name is first called.
-const TARGET: usize = 3;
+const TARGET: usize = 4;
 
 pub static CLASS: Class = Class::sealed(roxy!("Internal\\Mount"))
     .not_serializable()
@@ -24,6 +27,7 @@ pub static CLASS: Class = Class::sealed(roxy!("Internal\\Mount"))
         Property::private("derived", Type::MIXED),
         Property::private("container", Type::OBJECT.or_null()),
         Property::private("isDiscovered", Type::BOOL),
+        Property::private("isForgetful", Type::BOOL),
         Property::variable("target", Type::OBJECT.or_null(), Initial::Null),
     ])
     .methods(&[Method::NO_CONSTRUCTOR]);
@@ -32,8 +36,13 @@ pub static CLASS: Class = Class::sealed(roxy!("Internal\\Mount"))
 pub struct Mount<'a>(Obj<'a>);
 
 impl<'a> Mount<'a> {
-    pub(super) fn create(derived: Arc<Derived>, target: Owned, container: Owned, arrival: Arrival) -> Owned {
-        let mount = CLASS.with([Owned::native(derived), container, (arrival == Arrival::Discovered).into()]);
+    pub(super) fn create(derived: Arc<Derived>, target: Owned, server: &Server<'_>, arrival: Arrival) -> Owned {
+        let mount = CLASS.with([
+            Owned::native(derived),
+            server.container().to_owned(),
+            (arrival == Arrival::Discovered).into(),
+            server.state.config.prepares_requests.into(),
+        ]);
         mount.as_object().expect("just built").update(TARGET, |slot| *slot = target);
         mount
     }
@@ -103,6 +112,9 @@ impl<'a> Mount<'a> {
         if !made.as_object().is_some_and(|object| class.has_instance(object)) {
             return Err(throw("TypeError", format!("The container gave {} for {name}.", made.type_name())));
         }
+        if self.0.slot(IS_FORGETFUL).is_true() {
+            return Ok(made);
+        }
         // Another fiber may have got there first.
         Ok(self.0.update(TARGET, |slot| {
             if slot.present().is_none() {
@@ -126,6 +138,8 @@ pub(super) fn build_definition(kind: Kind, fields: &str, handler: Owned) -> Owne
         ("handler", _) => Some(handler.clone()),
         ("cache", Some(hint)) => Some(build(&cache_hint::CLASS, hint, &|_, _| None)),
         ("rateLimit", Some(limit)) => Some(build(&rate_limit::CLASS, limit, &|_, _| None)),
+        ("task", Some(options)) if options.is_object() => Some(build(&task::CLASS, options, &|_, _| None)),
+        ("view", Some(options)) if options.is_object() => Some(build(&view::CLASS, options, &|_, _| None)),
         ("authorize", Some(name)) => Some(super::callback::closure(decode(name))),
         ("arguments", Some(arguments)) => {
             Some(Owned::list(arguments.elements()?.map(|argument| build(&prompt::ARGUMENT, argument, &|_, _| None))))

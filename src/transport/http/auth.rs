@@ -7,7 +7,7 @@ use crate::access::{METADATA_PATH, OAuth, Principal, Rejection};
 use crate::dispatch::{Failure, Host};
 use crate::protocol::{Advice, Error, ErrorKind, Fault};
 
-fn bearer_token(credentials: &[u8]) -> Option<&[u8]> {
+pub fn bearer_token(credentials: &[u8]) -> Option<&[u8]> {
     let (scheme, token) = credentials.split_at_checked("Bearer ".len())?;
     Some(token.trim_ascii()).filter(|token| scheme.eq_ignore_ascii_case(b"Bearer ") && !token.is_empty())
 }
@@ -19,10 +19,8 @@ impl<H: Host> Endpoint<'_, H> {
         if self.principal.is_some() || !self.pipeline.config.access.requires_principal {
             return Ok(None);
         }
-        self.pipeline.host.isolate(|| match self.identify(request) {
-            Ok(principal) => Ok(Some(principal)),
-            Err(Failure::Told(error)) => Err(error),
-            Err(Failure::Hidden(fault)) => Err(self.pipeline.conceal("Authentication", *fault)),
+        self.pipeline.host.isolate(|| {
+            self.identify(request).map(Some).map_err(|failure| self.pipeline.tell("Authentication", failure))
         })
     }
 

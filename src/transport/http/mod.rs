@@ -10,6 +10,7 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
+pub use auth::bearer_token;
 pub use origin::normalize_origin;
 pub use peer::HEARTBEAT;
 use peer::HttpPeer;
@@ -69,6 +70,13 @@ pub trait Connection {
     fn is_cancelled(&self) -> bool {
         false
     }
+
+    /// Whether [`Connection::offer_task`] does anything.
+    fn runs_tasks(&self) -> bool {
+        false
+    }
+
+    fn offer_task(&self, _id: &str) {}
 
     /// Whether [`Connection::measure`] does anything.
     fn measures(&self) -> bool {

@@ -150,6 +150,15 @@ impl Peer for HttpPeer<'_> {
         self.is_cancelled.get() || self.connection.is_some_and(Connection::is_cancelled)
     }
 
+    fn runs_tasks(&self) -> bool {
+        self.connection.is_some_and(Connection::runs_tasks)
+    }
+
+    fn offer_task(&self, id: &str) -> io::Result<()> {
+        self.connection.into_iter().for_each(|connection| connection.offer_task(id));
+        Ok(())
+    }
+
     fn measures(&self) -> bool {
         self.connection.is_some_and(Connection::measures)
     }

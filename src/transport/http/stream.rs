@@ -1,13 +1,12 @@
 //! Event streams that hold their process while they wait, as they must under a web SAPI.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use super::peer::HEARTBEAT;
 use super::{Body, Connection, Endpoint, Head, Owner, Progress, Request, Response, Watch};
 use crate::dispatch::Host;
-use crate::protocol::{Error, Fault, Salvage};
+use crate::protocol::{Error, Salvage};
 use crate::store::Slot;
 use crate::transport::{Hub, wait};
 
@@ -41,10 +40,7 @@ impl<H: Host> Endpoint<'_, H> {
         (watch, owner): (Watch, Owner),
         connection: Option<&dyn Connection>,
     ) -> Response {
-        let slot = self.stream_cap.map(|cap| {
-            self.take_slot(cap).map_err(|error| self.store_failed(&error))?.ok_or_else(|| Error::too_many_streams(cap))
-        });
-        let error = match slot.transpose() {
+        let error = match self.admit_stream() {
             Ok(slot) => {
                 return Response {
                     head: head.streaming(),
@@ -66,22 +62,30 @@ impl<H: Host> Endpoint<'_, H> {
         }
     }
 
-    fn store_failed(&self, error: &io::Error) -> Error {
-        self.pipeline.conceal("A stream", *Fault::new(error.to_string()))
+    fn store_failed(&self, error: io::Error) -> Error {
+        self.pipeline.tell("A stream", error.into())
+    }
+
+    fn admit_stream(&self) -> Result<Option<Slot>, Error> {
+        let slot = self.stream_cap.map(|cap| {
+            self.take_slot(cap).map_err(|error| self.store_failed(error))?.ok_or_else(|| Error::too_many_streams(cap))
+        });
+        let slot = slot.transpose()?;
+        self.hub.store().check().map(|()| slot).map_err(|error| self.store_failed(error))
     }
 
     fn take_slot(&self, cap: usize) -> io::Result<Option<Slot>> {
         if cap == 0 {
             return Ok(None);
         }
-        let (store, started) = (self.hub.store()?, Instant::now());
+        let started = Instant::now();
         loop {
-            let slot = store.take_slot(cap)?;
+            let slot = Slot::take(&self.pipeline.config.state_dir, "slots", cap)?;
             if slot.is_some() || started.elapsed() > SLOT_PATIENCE {
                 return Ok(slot);
             }
             // Each holder then writes to its client, and lets go if that fails.
-            store.wake_inboxes();
+            self.hub.store().wake_inboxes();
             std::thread::sleep(SLOT_PATIENCE / 6);
         }
     }
@@ -98,7 +102,7 @@ impl<H: Host> Endpoint<'_, H> {
                 Stream::Watching { events, mut watch, owner, slot: _held } => {
                     let progress = self.wait(&owner, &mut watch, events, connection);
                     match (
-                        progress.unwrap_or_else(|error| watch.give_up(self.store_failed(&error).message.to_string())),
+                        progress.unwrap_or_else(|error| watch.give_up(self.store_failed(error).message.to_string())),
                         watch,
                     ) {
                         (Progress::Answered, Watch::Answers(waiting)) => Some(waiting),
@@ -120,12 +124,11 @@ impl<H: Host> Endpoint<'_, H> {
         mut out: Vec<u8>,
         connection: &dyn Connection,
     ) -> io::Result<Progress> {
-        let store = self.hub.store()?;
-        let mut inbox = store.inbox()?;
+        let mut inbox = self.hub.store().inbox()?;
         let deadline = watch.patience(self.pipeline.config, owner).map(|patience| Instant::now() + patience);
         let mut progress = watch.begin(self.hub, owner, &mut out)?;
         while progress == Progress::Waiting {
-            if !connection.write(if out.is_empty() { HEARTBEAT } else { &out }) || !store.is_current() {
+            if !connection.write(if out.is_empty() { HEARTBEAT } else { &out }) || !inbox.is_current() {
                 return Ok(Progress::Cancelled);
             }
             out.clear();
@@ -138,7 +141,7 @@ impl<H: Host> Endpoint<'_, H> {
             {
                 self.pipeline.host.interrupted();
             }
-            for event in Hub::events(&store, &mut inbox)? {
+            for event in Hub::events(&mut *inbox) {
                 if progress == Progress::Waiting {
                     progress = watch.on_event(self.hub, owner, &event, &mut out)?;
                 }

@@ -80,6 +80,11 @@ impl Watch {
         out: &mut Vec<u8>,
     ) -> io::Result<Progress> {
         let notification = match (self, happened) {
+            // A client that opens its stream again looks for what it has missed.
+            (watch, Event::Outage(_)) => {
+                return Ok(watch
+                    .give_up("The server's store became unavailable while this call was waiting for input.".into()));
+            }
             (Watch::Answers(waiting), Event::Answered(id)) if waiting.unanswered_ids().any(|awaited| awaited == id) => {
                 hub.take_answer(id)?.map(|message| waiting.accept(id, &message));
                 return Ok(if waiting.is_over() { Progress::Answered } else { Progress::Waiting });

@@ -27,10 +27,12 @@ pub enum Kind {
     Watch,
     /// Fields: a call's method, definition, outcome and nanoseconds.
     Sample,
+    /// Fields: the id of a task that is ready to run.
+    Task,
 }
 
-const KINDS: [Kind; 8] =
-    [Kind::Job, Kind::Ready, Kind::Files, Kind::Open, Kind::Chunk, Kind::Finish, Kind::Watch, Kind::Sample];
+const KINDS: [Kind; 9] =
+    [Kind::Job, Kind::Ready, Kind::Files, Kind::Open, Kind::Chunk, Kind::Finish, Kind::Watch, Kind::Sample, Kind::Task];
 
 /// For frames that concern no job.
 pub const NO_TICKET: Ticket = Ticket { id: 0, place: 0 };

@@ -21,9 +21,12 @@ use super::{Options, Owner};
 use crate::dispatch::Config;
 use crate::protocol::{Error, ErrorKind};
 use crate::transport::process;
+use crate::transport::tasks::Crew;
 
 /// How long the errors for calls that were cut short get to leave.
 const LAST_REPLIES: Duration = Duration::from_millis(250);
+/// How often a draining server looks whether its tasks have ended.
+const CREW_CHECK: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -39,6 +42,7 @@ pub struct Front {
     pub options: Options,
     pub pool: RefCell<Pool>,
     pub supervisor: Supervisor,
+    pub crew: Crew,
     pub streams: Streams,
     pub metrics: RefCell<Metrics>,
     pub watched: RefCell<Watched>,
@@ -60,6 +64,7 @@ pub fn run(owner: Rc<dyn Owner>, options: Options) -> io::Result<()> {
         Default::default();
     let phase = watch::Sender::new(Phase::Starting);
     let front = Rc::new(Front {
+        crew: Crew::new(owner.hub().config.limits.task_workers, true),
         owner,
         options,
         pool,
@@ -113,9 +118,15 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
         _ = phase.wait_for(|&phase| phase == Phase::Stopped) => {}
     }
     drop(listener);
+    front.crew.dismiss();
 
     // Asking a second time does not wait.
-    let drained = front.until(|| front.connections.get() == 0 && front.pool.borrow().in_flight() == 0);
+    let drained = async {
+        front.until(|| front.connections.get() == 0 && front.pool.borrow().in_flight() == 0).await;
+        while !front.crew.has_left() {
+            tokio::time::sleep(CREW_CHECK).await;
+        }
+    };
     tokio::select! {
         _ = tokio::time::timeout(front.options.drain_timeout, drained) => {}
         () = stop_requested() => {}

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::io;
-use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use super::frame::Fields;
 use super::front::{Front, Phase};
 use super::job::Job;
 use crate::protocol::{Change, Error};
-use crate::store::{Inbox, Store};
+use crate::store::Inbox;
 use crate::transport::Hub;
 use crate::transport::http::{HEARTBEAT, Owner, Progress, Watch};
 use crate::transport::hub::Event;
@@ -54,7 +53,15 @@ impl Streams {
     }
 
     fn pass_on(&self, event: Event) {
-        let _ = if matches!(event, Event::Changed(_)) { &self.changes } else { &self.calls }.send(Rc::new(event));
+        let event = Rc::new(event);
+        let _ = match &*event {
+            Event::Changed(_) => self.changes.send(event),
+            Event::Outage(reason) => {
+                eprintln!("roxy: open streams are closed, since the store failed: {reason}");
+                self.changes.send(event.clone()).and(self.calls.send(event))
+            }
+            _ => self.calls.send(event),
+        };
     }
 }
 
@@ -172,16 +179,16 @@ fn start_receiving(front: &Rc<Front>) -> io::Result<()> {
     Ok(())
 }
 
-fn open_inbox(front: &Front) -> io::Result<(Rc<Store>, Inbox)> {
-    let store = front.owner.hub().store()?;
-    store.inbox().map(|inbox| (store, inbox))
+fn open_inbox(front: &Front) -> io::Result<Box<dyn Inbox>> {
+    front.owner.hub().store().inbox()
 }
 
-async fn receive(front: &Front, (store, mut inbox): (Rc<Store>, Inbox)) -> io::Result<()> {
-    let mut bell = pipe::Receiver::from_owned_fd(inbox.as_fd().try_clone_to_owned()?)?;
-    while store.is_current() {
+async fn receive(front: &Front, mut inbox: Box<dyn Inbox>) -> io::Result<()> {
+    // A socket reads as a pipe does.
+    let mut bell = pipe::Receiver::from_owned_fd_unchecked(inbox.as_fd().try_clone_to_owned()?)?;
+    while inbox.is_current() {
         timeout(HEARTBEAT_INTERVAL, bell.read(&mut [0; 64])).await.ok().transpose()?;
-        for event in Hub::events(&store, &mut inbox)? {
+        for event in Hub::events(&mut *inbox) {
             front.streams.pass_on(event);
             // Lets the streams keep up with a burst.
             tokio::task::yield_now().await;

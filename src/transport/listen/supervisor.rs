@@ -273,6 +273,7 @@ fn on_frame(
                 .any(|other| other.stage == Stage::Ready && other.generation != front.supervisor.generation.get());
             if had_older && !has_older {
                 eprintln!("roxy: reloaded");
+                front.crew.reload();
                 front.streams.announce_reload();
             }
             front.changed.notify_one();
@@ -281,6 +282,11 @@ fn on_frame(
             let [method, name, outcome] = [(); 3].map(|()| String::from_utf8_lossy(fields.take_next()));
             let duration = Duration::from_nanos(u64::from_le_bytes(*fields.take_next().first_chunk()?));
             front.metrics.borrow_mut().count(&method, &name, &outcome, duration);
+        }
+        Kind::Task => {
+            if let Err(error) = front.crew.offer(&String::from_utf8_lossy(fields.take_next())) {
+                eprintln!("roxy: a task could not be started: {error}");
+            }
         }
         Kind::Ready | Kind::Job => {}
     }

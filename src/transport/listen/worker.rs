@@ -160,6 +160,15 @@ impl Connection for Relay<'_> {
         self.worker.board.has(Flag::Cancelled, self.ticket)
     }
 
+    fn runs_tasks(&self) -> bool {
+        true
+    }
+
+    fn offer_task(&self, id: &str) {
+        // It leaves with the reply.
+        frame::write(&mut self.worker.out.borrow_mut(), Kind::Task, NO_TICKET, |out| frame::field(out, id.as_bytes()));
+    }
+
     fn measures(&self) -> bool {
         self.measures
     }

@@ -19,6 +19,7 @@ use link::{Link, Parked, Shared};
 use wire::Line;
 
 use super::hub::Event;
+use super::tasks::Crew;
 use super::{Hub, or_else_crashed, process, wait};
 use crate::access::Principal;
 use crate::dispatch::{Host, Incoming, Outcome, Peer, Pipeline, Reach, Signal, Waiting};
@@ -33,7 +34,9 @@ pub fn serve<H: Host>(
 ) -> io::Result<()> {
     let link = Link::take_over(pipeline.config.limits, has_printed)?;
     let session = RefCell::new(link.client.session.clone().map(|id| Rc::new(Session::from_id(id))));
-    let server = Server { pipeline, hub, principal, shared: Shared::new(link), session };
+    // Its tasks must outlive the hand-over after a crash, and a client that leaves to come back later.
+    let crew = Crew::new(pipeline.config.limits.task_workers, false);
+    let server = Server { pipeline, hub, principal, shared: Shared::new(link), session, crew };
     process::notice_forks();
     let watcher = watcher::start(server.shared.clone())?;
     hub.state.local_changes.replace(Some(Vec::new()));
@@ -54,12 +57,12 @@ struct Server<'a, H> {
     shared: Arc<Shared>,
     /// The link's session, parsed.
     session: RefCell<Option<Rc<Session>>>,
+    crew: Crew,
 }
 
 impl<H: Host> Server<'_, H> {
     fn run(&self) -> io::Result<()> {
-        let store = self.pipeline.config.subscriptions.then(|| self.hub.store()).transpose()?;
-        let mut inbox = store.as_ref().map(|store| store.inbox()).transpose()?;
+        let mut inbox = self.pipeline.config.subscriptions.then(|| self.hub.store().inbox()).transpose()?;
         let input = self.shared.lock().wire.input_handle();
         loop {
             while let Some((message, waiting)) = self.next_message()? {
@@ -79,16 +82,19 @@ impl<H: Host> Server<'_, H> {
                 self.pipeline.host.interrupted();
                 continue;
             };
-            let mut link = self.shared.lock();
-            if let Some((store, inbox)) = store.as_ref().zip(inbox.as_mut()).filter(|_| has_events) {
-                for event in Hub::events(store, inbox)? {
-                    if let Event::Changed(change) = event {
-                        link.deliver(&change);
+            for event in
+                inbox.as_mut().filter(|_| has_events).map(|inbox| Hub::events(&mut **inbox)).unwrap_or_default()
+            {
+                match event {
+                    Event::Changed(change) => self.shared.lock().deliver(&change),
+                    Event::Outage(reason) => {
+                        self.pipeline.log(Level::Error, &format!("Changes may go unannounced: {reason}"), None)
                     }
+                    _ => {}
                 }
             }
             if has_input {
-                link.wire.fill()?;
+                self.shared.lock().wire.fill()?;
             }
         }
     }
@@ -199,6 +205,14 @@ impl<H: Host> Peer for Server<'_, H> {
 
     fn is_cancelled(&self, _: &dyn Fn() -> Option<String>) -> bool {
         !process::is_fork() && self.shared.lock().is_running_cancelled()
+    }
+
+    fn runs_tasks(&self) -> bool {
+        true
+    }
+
+    fn offer_task(&self, id: &str) -> io::Result<()> {
+        self.crew.offer(id)
     }
 
     fn log_level(&self) -> Level {

@@ -12,6 +12,7 @@ use super::link::{Link, Shared, WatcherState};
 use crate::json::Document;
 use crate::protocol::reply::OpenResult;
 use crate::protocol::{Error, Message, Method, Request};
+use crate::thread::spawn_quiet;
 use crate::transport::process;
 
 /// A handler is slow once it has run for this long.
@@ -27,7 +28,7 @@ pub struct Watcher {
 
 pub fn start(shared: Arc<Shared>) -> io::Result<Watcher> {
     let watched = shared.clone();
-    let thread = Some(process::spawn_quiet("roxy-stdio", move || watch(&watched))?);
+    let thread = Some(spawn_quiet("roxy-stdio", move || watch(&watched))?);
     Ok(Watcher { shared, thread })
 }
 

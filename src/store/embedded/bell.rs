@@ -8,8 +8,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use super::state_dir::create_private;
 use crate::protocol::random_id;
+use crate::store::state_dir::create_private;
 
 pub struct Bell {
     fifo: File,

@@ -6,38 +6,15 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
-use crate::store::StateDir;
+use crate::store::{Allowance, Refusal, StateDir, unix_millis};
 
 /// The name holds the version of the format: buckets of entries, each three little-endian `u64`s.
 const FILE: &str = "rates-v1";
 const BUCKETS: u64 = 16_384;
 const ENTRIES_PER_BUCKET: usize = 16;
 const ENTRY: usize = 24;
-
-#[derive(Clone, Copy)]
-pub struct RateLimit {
-    pub calls: u64,
-    pub seconds: u64,
-}
-
-/// One limit as it applies to one caller.
-#[derive(Clone, Copy)]
-pub struct Allowance {
-    key: u64,
-    limit: RateLimit,
-}
-
-impl Allowance {
-    /// `owner` says whose it is, and for what.
-    pub fn new(limit: RateLimit, owner: &[&[u8]]) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(&limit.seconds.to_le_bytes());
-        owner.iter().for_each(|part| _ = hasher.update(&(part.len() as u64).to_le_bytes()).update(part));
-        Self { key: u64::from_le_bytes(*hasher.finalize().as_bytes().first_chunk().expect("a hash is longer")), limit }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -54,17 +31,15 @@ impl RateTable {
         File::options().read(true).write(true).create(true).truncate(false).open(state.open()?.join(FILE)).map(Self)
     }
 
-    /// Counts a call against every allowance, or against none: then it gives the limit that is used up,
-    /// and how long that lasts.
-    pub fn charge(&self, allowances: &[Allowance]) -> io::Result<Result<(), (RateLimit, Duration)>> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+    pub fn charge(&self, allowances: &[Allowance]) -> io::Result<Result<(), Refusal>> {
+        let now = unix_millis();
         self.0.lock()?;
         let charged = self.charge_at(allowances, now);
         self.0.unlock().and(charged)
     }
 
-    fn charge_at(&self, allowances: &[Allowance], now: u64) -> io::Result<Result<(), (RateLimit, Duration)>> {
-        let (mut longest_wait, mut first) = (None::<(RateLimit, Duration)>, None);
+    fn charge_at(&self, allowances: &[Allowance], now: u64) -> io::Result<Result<(), Refusal>> {
+        let (mut longest_wait, mut first) = (None::<Refusal>, None);
         for allowance in allowances {
             let (offset, entry) = self.find(allowance, now)?;
             first.get_or_insert((offset, entry));
@@ -110,6 +85,7 @@ impl RateTable {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::RateLimit;
 
     fn table() -> (tempfile::TempDir, RateTable) {
         let parent = tempfile::tempdir().unwrap();
