@@ -18,7 +18,19 @@ if (getenv('ROXY_BENCH_CONFIGURED') === false) {
 }
 
 $rows = [];
-foreach (['calls', 'catalog', 'web', 'process', 'features', 'typed', 'access', 'payloads', 'scaling'] as $group) {
+foreach ([
+    'calls',
+    'catalog',
+    'web',
+    'process',
+    'features',
+    'typed',
+    'access',
+    'tasks',
+    'search',
+    'payloads',
+    'scaling',
+] as $group) {
     $rows += require __DIR__ . "/rows/{$group}.php";
 }
 

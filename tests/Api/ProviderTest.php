@@ -62,9 +62,10 @@ final class ProviderTest extends ApiTestCase
         $provider = $this->createMock(ToolProvider::class);
         $provider->expects(self::never())->method(self::anything());
 
+        // Any of its tools may be a task.
         self::assertSame(
-            ['tools'],
-            array_keys((new Client($this->server()->addProvider($provider)))->greet()->result()['capabilities']),
+            ['tools' => [], 'extensions' => ['io.modelcontextprotocol/tasks' => []]],
+            (new Client($this->server()->addProvider($provider)))->greet()->result()['capabilities'],
         );
     }
 

@@ -53,6 +53,7 @@ final class ShopTest extends ApiTestCase
                 'lines' => [['sku' => 'TEA-GREEN', 'quantity' => 2], ['sku' => 'MUG', 'quantity' => 1]],
                 'shipping' => 'standard',
                 'totalCents' => 1800,
+                'note' => '',
             ]);
     }
 

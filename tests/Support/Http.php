@@ -28,8 +28,10 @@ final class Http
     /** @return array<string, string|null> The headers in which a 2026-07-28 client repeats its request. */
     public static function mirroring(?string $method, array $params): array
     {
-        $name = $params['name'] ?? $params['uri'] ?? null;
-        $isNamed = is_string($name) && in_array($method, ['tools/call', 'resources/read', 'prompts/get'], true);
+        $name = $params['name'] ?? $params['uri'] ?? $params['taskId'] ?? null;
+        $isNamed =
+            is_string($name)
+            && preg_match('~^(tools/call|resources/read|prompts/get|tasks/\w+)$~D', (string) $method) === 1;
 
         return ['Mcp-Method' => $method, 'Mcp-Name' => $isNamed ? self::headerValue($name) : null];
     }

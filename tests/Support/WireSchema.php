@@ -81,9 +81,14 @@ final class WireSchema
         if (property_exists($message, 'error')) {
             return [$revision >= '2025-11-25' ? 'JSONRPCErrorResponse' : 'JSONRPCError' => $message];
         }
-        $asks = ($message->result->resultType ?? null) === 'input_required';
+        $definition = match ($message->result->resultType ?? null) {
+            'input_required' => 'InputRequiredResult',
+            // An extension defines it, so the core schema knows only what every result has.
+            'task' => 'Result',
+            default => self::RESULTS[$method] ?? 'Result',
+        };
 
-        return [$asks ? 'InputRequiredResult' : self::RESULTS[$method] ?? 'Result' => $message->result];
+        return [$definition => $message->result];
     }
 
     private static function start(string $python): ?self

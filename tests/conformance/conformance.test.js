@@ -5,8 +5,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { listen, path, temporaryDirectory, web } from '../clients/servers.js';
 
-// The required scenarios, plus the unscored ones other than those of the tasks extension.
-const scenarioCounts = { '2026-07-28': 37 + 3, '2025-11-25': 30 + 3 };
+// The required scenarios, plus the unscored ones, ten of which are the tasks extension's.
+const scenarioCounts = { '2026-07-28': 37 + 13, '2025-11-25': 30 + 3 };
 
 const runs = Object.entries({ 'run() behind nginx': web, 'listen()': listen }).flatMap((entryPoint) =>
   Object.entries(scenarioCounts).map((revision) => [...entryPoint, ...revision]),
@@ -20,11 +20,9 @@ for (const [entryPoint, start, revision, count] of runs) {
     const failure = await new Promise((resolve) => execFile(path('node_modules/.bin/conformance'), args, resolve));
 
     // The exit code ignores unscored scenarios, so the checks themselves are read.
-    const scenarios = readdirSync(output)
-      .map((folder) => ({ folder, name: folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '') }))
-      .filter(({ name }) => !name.startsWith('tasks-'));
-    for (const { folder, name } of scenarios) {
-      await t.test(name, () => {
+    const scenarios = readdirSync(output);
+    for (const folder of scenarios) {
+      await t.test(folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, ''), () => {
         const checks = JSON.parse(readFileSync(`${output}/${folder}/checks.json`, 'utf8'));
         // A warning is a SHOULD of the specification that is not met.
         const faults = checks.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');

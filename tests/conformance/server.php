@@ -8,7 +8,7 @@ use Petstack\Roxy\Server;
 
 // The suite leaves earlier subscriptions open while it tests the next, which takes more than two streams.
 $server = new Server(name: 'roxy-conformance', subscriptions: true, maxStreams: 4);
-foreach (['tools', 'schemas', 'asking', 'resources', 'prompts'] as $part) {
+foreach (['tools', 'schemas', 'asking', 'resources', 'prompts', 'tasks'] as $part) {
     $define = require __DIR__ . "/definitions/{$part}.php";
     $define($server);
 }

@@ -12,5 +12,6 @@ final class Order
         public readonly array $lines,
         public readonly Shipping $shipping,
         public readonly int $totalCents,
+        public readonly string $note = '',
     ) {}
 }

@@ -5,11 +5,13 @@ declare(strict_types=1);
 namespace Shop;
 
 use Petstack\Roxy\Attribute\AsCompletion;
+use Petstack\Roxy\Attribute\AsResource;
 use Petstack\Roxy\Attribute\AsResourceTemplate;
 use Petstack\Roxy\Attribute\AsServer;
 use Petstack\Roxy\Attribute\AsTool;
 use Petstack\Roxy\CallContext;
 use Petstack\Roxy\Result;
+use Petstack\Roxy\View;
 
 #[AsServer(name: 'shop', instructions: 'Search for products, then order them by SKU.')]
 final class Shop
@@ -41,6 +43,7 @@ final class Shop
         CallContext $context,
         array $lines,
         Shipping $shipping = Shipping::Standard,
+        string $note = '',
     ): Order|Result {
         if (!$context->hasElicitationResults()) {
             // A form with no fields: the user accepts or declines.
@@ -48,7 +51,33 @@ final class Shop
         }
 
         // A client may send its answer twice. The id is the same both times, so there is one order.
-        return $this->store->place($context->exchangeId(), $lines, $shipping);
+        return $this->store->place($context->exchangeId(), $lines, $shipping, $note);
+    }
+
+    /**
+     * Shows the latest orders.
+     *
+     * @param int<1, 50> $limit
+     * @return array{orders: list<Order>}
+     */
+    #[AsTool(readOnly: true, view: 'ui://shop/orders')]
+    public function recentOrders(int $limit = 10): array
+    {
+        return ['orders' => $this->store->recentOrders($limit)];
+    }
+
+    /** Changes how an order is shipped, for the button in the view. */
+    #[AsTool(idempotent: true, visibility: ['app'])]
+    public function changeShipping(int $number, Shipping $shipping): Order
+    {
+        return $this->store->changeShipping($number, $shipping);
+    }
+
+    /** The table that a host shows for recent_orders. */
+    #[AsResource('ui://shop/orders', view: new View(prefersBorder: true))]
+    public function ordersView(): string
+    {
+        return (string) file_get_contents(dirname(__DIR__) . '/orders.html');
     }
 
     /** A product, with its price and stock. */

@@ -14,6 +14,7 @@ final class Store
         CREATE TABLE IF NOT EXISTS products (sku TEXT PRIMARY KEY, name TEXT, priceCents INTEGER, stock INTEGER);
         CREATE TABLE IF NOT EXISTS orders (number INTEGER PRIMARY KEY, key TEXT UNIQUE, shipping TEXT, total INTEGER);
         CREATE TABLE IF NOT EXISTS lines (number INTEGER REFERENCES orders, sku TEXT, quantity INTEGER);
+        CREATE TABLE IF NOT EXISTS notes (number INTEGER PRIMARY KEY REFERENCES orders, note TEXT);
         INSERT OR IGNORE INTO products VALUES
             ('TEA-GREEN', 'Green tea', 450, 20), ('TEA-BLACK', 'Black tea', 400, 12), ('MUG', 'Stoneware mug', 900, 3);
         SQL;
@@ -55,15 +56,13 @@ final class Store
      *
      * @param list<Line> $lines
      */
-    public function place(string $key, array $lines, Shipping $shipping): Order
+    public function place(string $key, array $lines, Shipping $shipping, string $note): Order
     {
         $this->database->exec('BEGIN IMMEDIATE');
         try {
-            $placed = $this->query('SELECT number, total FROM orders WHERE key = ?', $key)[0] ?? $this->insert(
-                $key,
-                $lines,
-                $shipping,
-            );
+            $placed = $this->query('SELECT number FROM orders WHERE key = ?', $key);
+            $number = $placed[0]['number'] ?? $this->insert($key, $lines, $shipping);
+            $this->query('INSERT OR IGNORE INTO notes VALUES (?, ?)', $number, $note);
             $this->database->exec('COMMIT');
         } catch (\Throwable $failure) {
             $this->database->exec('ROLLBACK');
@@ -71,14 +70,39 @@ final class Store
             throw $failure;
         }
 
-        return new Order($placed['number'], $lines, $shipping, $placed['total']);
+        return $this->order($number);
+    }
+
+    /** @return list<Order> The newest first. */
+    public function recentOrders(int $limit): array
+    {
+        $numbers = $this->query('SELECT number FROM orders ORDER BY number DESC LIMIT ?', $limit);
+
+        return array_map($this->order(...), array_column($numbers, 'number'));
+    }
+
+    public function changeShipping(int $number, Shipping $shipping): Order
+    {
+        $this->query('UPDATE orders SET shipping = ? WHERE number = ?', $shipping->value, $number);
+
+        return $this->order($number);
+    }
+
+    private function order(int $number): Order
+    {
+        $rows = $this->query('SELECT * FROM orders LEFT JOIN notes USING (number) WHERE number = ?', $number);
+        $row = $rows[0] ?? throw new NotFoundException("There is no order {$number}.");
+        $lines = $this->query('SELECT sku, quantity FROM lines WHERE number = ? ORDER BY rowid', $number);
+        $lines = array_map(static fn(array $line): Line => new Line(...$line), $lines);
+
+        return new Order($number, $lines, Shipping::from($row['shipping']), $row['total'], $row['note'] ?? '');
     }
 
     /**
      * @param list<Line> $lines
-     * @return array{number: int, total: int}
+     * @return int The order's number.
      */
-    private function insert(string $key, array $lines, Shipping $shipping): array
+    private function insert(string $key, array $lines, Shipping $shipping): int
     {
         $total = $this->total($lines);
         $this->query('INSERT INTO orders VALUES (NULL, ?, ?, ?)', $key, $shipping->value, $total);
@@ -92,7 +116,7 @@ final class Store
             $this->query('INSERT INTO lines VALUES (?, ?, ?)', $number, $line->sku, $line->quantity);
         }
 
-        return ['number' => $number, 'total' => $total];
+        return $number;
     }
 
     /** @return list<array<string, mixed>> */

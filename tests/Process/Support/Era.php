@@ -41,7 +41,7 @@ enum Era: string
         if ($this === self::Stateless) {
             $params = (array) ($message['params'] ?? []);
             $headers['Mcp-Method'] = $message['method'] ?? null;
-            $headers['Mcp-Name'] = $params['name'] ?? $params['uri'] ?? null;
+            $headers['Mcp-Name'] = $params['name'] ?? $params['uri'] ?? $params['taskId'] ?? null;
         }
 
         return array_filter($headers, is_string(...));

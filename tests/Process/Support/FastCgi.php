@@ -13,11 +13,19 @@ final class FastCgi
     /** Both servers leave our process group, so interrupting the tests would otherwise leave them running. */
     private const END_WITH_PARENT = ['setpriv', '--pdeathsig', 'TERM'];
 
+    /** Null for a PHP that has none. */
+    public static function fpm(): ?string
+    {
+        $fpm = dirname(PHP_BINARY, 2) . '/sbin/php-fpm' . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION;
+
+        return is_executable($fpm) ? $fpm : null;
+    }
+
     public static function start(App $app, string $socket): Child
     {
         $ini = ['error_log' => $app->logFile, ...$app->ini];
-        $fpm = dirname(PHP_BINARY, 2) . '/sbin/php-fpm' . PHP_MAJOR_VERSION . '.' . PHP_MINOR_VERSION;
-        if (!is_executable($fpm)) {
+        $fpm = self::fpm();
+        if ($fpm === null) {
             return $app->spawn([
                 ...self::END_WITH_PARENT,
                 dirname(PHP_BINARY) . '/php-cgi',

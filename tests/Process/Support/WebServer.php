@@ -100,7 +100,7 @@ final class WebServer implements Endpoint
         }
     }
 
-    private static function freeAddress(): string
+    public static function freeAddress(): string
     {
         return (string) stream_socket_get_name(stream_socket_server('tcp://127.0.0.1:0'), remote: false);
     }
