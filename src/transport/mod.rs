@@ -1,5 +1,13 @@
 //! The ways by which messages reach the pipeline.
 
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody reads that any more.
+macro_rules! report {
+    ($($message:tt)*) => {{
+        let line = format!("roxy: {}\n", format_args!($($message)*));
+        _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
+    }};
+}
+
 pub mod http;
 mod hub;
 pub mod listen;

@@ -81,7 +81,6 @@ impl AsFd for Listener {
 }
 
 impl Drop for Listener {
-    /// The thread must not outlive the extension, which PHP unloads.
     fn drop(&mut self) {
         match self.running.take() {
             Some((owner, thread, news)) if owner == std::process::id() => {

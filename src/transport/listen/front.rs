@@ -91,7 +91,7 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
     let listener = Listener::bind(&front.options.address)?;
     let url = listener.url("/mcp")?;
     if let Some(listener) = front.options.metrics.as_ref().map(Listener::bind).transpose()? {
-        eprintln!("roxy: metrics on {}", listener.url("/metrics")?);
+        report!("metrics on {}", listener.url("/metrics")?);
         let front = front.clone();
         spawn_local(async move { listener.accept_all(&front, Site::Metrics).await });
     }
@@ -102,7 +102,7 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
     let serving = async {
         front.until(|| front.pool.borrow().ready_count() >= front.options.workers).await;
         front.phase.send_replace(Phase::Serving);
-        eprintln!("roxy: listening on {url} with {} workers", front.options.workers);
+        report!("listening on {url} with {} workers", front.options.workers);
         listener.accept_all(front, Site::Mcp).await
     };
     let reloading = async {

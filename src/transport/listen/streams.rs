@@ -57,7 +57,7 @@ impl Streams {
         let _ = match &*event {
             Event::Changed(_) => self.changes.send(event),
             Event::Outage(reason) => {
-                eprintln!("roxy: open streams are closed, since the store failed: {reason}");
+                report!("open streams are closed, since the store failed: {reason}");
                 self.changes.send(event.clone()).and(self.calls.send(event))
             }
             _ => self.calls.send(event),
@@ -91,7 +91,7 @@ pub fn adopt(front: &Rc<Front>, mut job: Job, head: Fields<'_>, events: Vec<u8>,
 }
 
 fn store_failed(error: io::Error) -> Error {
-    eprintln!("roxy: a stream failed: {error}");
+    report!("a stream failed: {error}");
     Error::new(crate::protocol::ErrorKind::Busy, "The server cannot keep a stream open at the moment.")
 }
 

@@ -99,7 +99,7 @@ fn failed_to_boot(front: &Rc<Front>, reason: &str) {
         return front.fail(io::Error::other(format!("a worker failed to start: {reason}")));
     }
     if !front.supervisor.is_backing_off.replace(true) {
-        eprintln!("roxy: a new worker failed to start, so the running ones stay: {reason}");
+        report!("a new worker failed to start, so the running ones stay: {reason}");
         let generation = front.supervisor.generation.get();
         front.pool.borrow_mut().members.iter_mut().for_each(|member| member.generation = generation);
         let front = front.clone();
@@ -146,8 +146,8 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
     match (stage, overdue) {
         (Some(Stage::Booting), Some(_)) => failed_to_boot(&front, "it did not reach listen() in time"),
         (Some(Stage::Booting), None) => failed_to_boot(&front, &format!("the script ended before listen() ({status})")),
-        (_, Some(error)) => eprintln!("roxy: a worker was killed: {}{call}", error.message),
-        (_, None) if was_running => eprintln!("roxy: a worker ended during a call ({status}), and was replaced.{call}"),
+        (_, Some(error)) => report!("a worker was killed: {}{call}", error.message),
+        (_, None) if was_running => report!("a worker ended during a call ({status}), and was replaced.{call}"),
         _ => {}
     }
     front.supervisor.children.update(|count| count - 1);
@@ -272,7 +272,7 @@ fn on_frame(
                 .iter()
                 .any(|other| other.stage == Stage::Ready && other.generation != front.supervisor.generation.get());
             if had_older && !has_older {
-                eprintln!("roxy: reloaded");
+                report!("reloaded");
                 front.crew.reload();
                 front.streams.announce_reload();
             }
@@ -285,7 +285,7 @@ fn on_frame(
         }
         Kind::Task => {
             if let Err(error) = front.crew.offer(&String::from_utf8_lossy(fields.take_next())) {
-                eprintln!("roxy: a task could not be started: {error}");
+                report!("a task could not be started: {error}");
             }
         }
         Kind::Ready | Kind::Job => {}

@@ -99,7 +99,7 @@ impl Link {
     /// Replaces this process with a new run of the script, or ends it if the client has nothing more to say.
     pub fn hand_over(&mut self) -> ! {
         let status =
-            self.try_hand_over().inspect_err(|error| eprintln!("roxy: the script could not be started again: {error}"));
+            self.try_hand_over().inspect_err(|error| report!("the script could not be started again: {error}"));
         process::exit_now(i32::from(status.is_err()))
     }
 
@@ -234,7 +234,7 @@ impl Shared {
     /// The script is ending. If a handler did that, fails its call and arranges for the hand-over.
     pub fn crash(self: &Arc<Self>) {
         if self.lock().fail_running(&Error::crashed()) {
-            eprintln!("roxy: a handler ended the script, which will now be started again");
+            report!("a handler ended the script, which will now be started again");
             *CRASHED.lock() = Some(self.clone());
         }
     }

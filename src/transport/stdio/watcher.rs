@@ -69,7 +69,7 @@ fn watch(shared: &Shared) {
 fn stand_in(link: &mut Link, elapsed: Duration) -> io::Result<()> {
     if let Some(limit) = link.limits.call_timeout.filter(|&limit| elapsed > limit) {
         link.fail_running(&Error::timed_out(limit));
-        eprintln!("roxy: a handler ran past callTimeout, so the script will now be started again");
+        report!("a handler ran past callTimeout, so the script will now be started again");
         // The handler may be stuck in a system call, so PHP gets no chance to shut down.
         link.hand_over();
     }

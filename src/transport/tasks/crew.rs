@@ -102,7 +102,13 @@ fn mind((roster, alarm): &(Mutex<Roster>, Condvar), ends_with_parent: bool) {
         MutexGuard::unlocked(&mut roster, || {
             let current = member.take().filter(|(started, _)| *started == generation);
             let Some(id) = id else { return };
-            let worker = current.map_or_else(|| Member::start(ends_with_parent), |(_, worker)| Ok(worker));
+            let worker = current.map_or_else(
+                || {
+                    Member::start(ends_with_parent)
+                        .inspect_err(|error| report!("a process for tasks could not be started: {error}"))
+                },
+                |(_, worker)| Ok(worker),
+            );
             // After a failure the task's state tells what became of it, and a poll offers it again.
             match worker.and_then(|mut worker| worker.run(&id).map(|()| worker)) {
                 Ok(worker) => member = Some((generation, worker)),
@@ -140,7 +146,9 @@ impl Member {
 impl Drop for Member {
     fn drop(&mut self) {
         let _ = self.socket.shutdown(std::net::Shutdown::Both);
-        let _ = self.child.wait();
+        if let Some(status) = self.child.wait().ok().filter(|status| !status.success()) {
+            report!("a process for tasks ended ({status})");
+        }
     }
 }
 

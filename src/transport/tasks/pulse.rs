@@ -46,6 +46,7 @@ impl Pulse {
                     signs.is_unwanted = renewed.is_none_or(|(_, is_wanted)| !is_wanted);
                 }
                 if overtime == Overtime::Exit && !signs.has_ended && unix_millis() > run.deadline + LAST_CHANCE {
+                    report!("a task ran past its timeout, so its process is ended");
                     process::exit_now(1);
                 }
             }

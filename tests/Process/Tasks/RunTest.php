@@ -113,7 +113,7 @@ final class RunTest extends TaskTestCase
         $server = new StdioServer($app);
         $id = self::hold($app, $tasks = new Tasks($server), 'task_hold');
         $tasks->client->call('exit')->reply();
-        self::assertSame('', $server->process->finish());
+        self::assertSame(['', 0], [$server->process->finish(), $server->process->exitCode()]);
         $app->workspace->write('gate', '');
         Proc::awaitEnd(Runs::of($app)['task_hold']);
 
