@@ -4,10 +4,6 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Testing;
 
-use Petstack\Roxy\HttpRequest;
-use Petstack\Roxy\HttpResponse;
-use Petstack\Roxy\Server;
-
 /**
  * Posts messages to a server as a client of one revision does.
  *
@@ -23,7 +19,7 @@ final class Connection
 
     /** @param array<string, string> $headers */
     public function __construct(
-        private readonly Server $server,
+        public readonly Endpoint $endpoint,
         private readonly string $revision,
         #[\SensitiveParameter]
         private array $headers,
@@ -48,17 +44,8 @@ final class Connection
             $meta['io.modelcontextprotocol/clientInfo'] = self::INFO;
         }
         $params['_meta'] = Data::array($params['_meta'] ?? null) + $meta;
-        $response = $this->post(
-            ['id' => $id, 'method' => $method, 'params' => $params],
-            RoutingHeaders::of($this->server, $method, $params),
-        );
-        if ($response->body !== null) {
-            $receive(self::decode($response->body) + ['status' => $response->status]);
-
-            return;
-        }
         $pending = '';
-        $response->writeBody(static function (string $piece) use (&$pending, $receive): void {
+        $readEvents = static function (string $piece) use (&$pending, $receive): void {
             $lines = explode("\n", $pending . $piece);
             $pending = array_pop($lines);
             foreach (array_filter($lines, static fn(string $line): bool => str_starts_with(
@@ -67,23 +54,31 @@ final class Connection
             )) as $line) {
                 $receive(self::decode(substr($line, strlen('data: '))));
             }
-        });
+        };
+        $response = $this->post(
+            ['id' => $id, 'method' => $method, 'params' => $params],
+            RoutingHeaders::of($this->endpoint->server(), $method, $params),
+            $readEvents,
+        );
+        if ($response->body !== null) {
+            $receive(self::decode($response->body) + ['status' => $response->status]);
+        }
     }
 
     /**
      * @param array<string, mixed> $message
      * @param array<string, string> $headers
+     * @param (\Closure(string): void)|null $write Gets the pieces of an event stream.
      */
-    public function post(array $message, array $headers = []): HttpResponse
+    public function post(array $message, array $headers = [], ?\Closure $write = null): Posted
     {
         $usual = [
-            'Host' => 'localhost',
             'Content-Type' => 'application/json',
             'Accept' => 'application/json, text/event-stream',
         ];
         $body = json_encode(['jsonrpc' => '2.0', ...$message], JSON_THROW_ON_ERROR | JSON_PRESERVE_ZERO_FRACTION);
 
-        return $this->server->handleHttp(new HttpRequest('POST', $this->headers + $headers + $usual, $body));
+        return $this->endpoint->post($this->headers + $headers + $usual, $body, $write ?? static function (): void {});
     }
 
     private function shakeHands(): void
@@ -99,14 +94,20 @@ final class Connection
                 "The server did not agree to the revision {$this->revision}: {$response->body}",
             );
         }
-        $this->headers += ['Mcp-Session-Id' => $response->headers['mcp-session-id'] ?? ''];
+        $this->headers += ['Mcp-Session-Id' => $response->sessionId ?? ''];
         $this->post(['method' => 'notifications/initialized']);
     }
 
     /** @return array<string, mixed> */
     private static function capabilities(): array
     {
-        return ['elicitation' => ['form' => new \stdClass(), 'url' => new \stdClass()]];
+        return [
+            'elicitation' => ['form' => new \stdClass(), 'url' => new \stdClass()],
+            'extensions' => [
+                'io.modelcontextprotocol/tasks' => new \stdClass(),
+                'io.modelcontextprotocol/ui' => ['mimeTypes' => ['text/html;profile=mcp-app']],
+            ],
+        ];
     }
 
     /** @return array<array-key, mixed> */

@@ -43,6 +43,10 @@ final class Exchange
             $params['requestState'] = Data::at($this->reply, 'result.requestState');
             $params['inputResponses'] = (object) array_map($this->answer(...), $asks);
         }
+        if (Data::at($this->reply, 'result.resultType') === 'task') {
+            $task = new QueuedTask($this->connection, (string) Data::at($this->reply, 'result.taskId'));
+            $this->reply = $task->finish($this->answer(...));
+        }
         // A handshake client's answers travel apart from its request, so they must be given again.
         $answers = $params === $this->params ? $this->answers : [];
         $replay = fn(): TestResponse => (new self($this->connection, $this->method, $params, $answers))->run();

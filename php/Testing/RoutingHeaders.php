@@ -19,8 +19,10 @@ final class RoutingHeaders
      */
     public static function of(Server $server, string $method, array $params): array
     {
-        $name = (string) ($params['name'] ?? $params['uri'] ?? '');
-        $isNamed = in_array($method, ['tools/call', 'resources/read', 'prompts/get'], strict: true);
+        $name = (string) ($params['name'] ?? $params['uri'] ?? $params['taskId'] ?? '');
+        $isNamed =
+            in_array($method, ['tools/call', 'resources/read', 'prompts/get'], strict: true)
+            || str_starts_with($method, 'tasks/');
         $values = $isNamed ? ['Mcp-Name' => $name] : [];
         $schema = $method === 'tools/call' ? $server->registry()->tool($name)?->inputSchema : null;
         $values += self::marked($schema, $params['arguments'] ?? null);

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Testing;
 
+use Petstack\Roxy\Principal;
 use Petstack\Roxy\Server;
 
 /** An MCP client in the server's own process. Its requests take the same path as those over HTTP. */
@@ -14,14 +15,19 @@ final class TestClient
     /** @var list<array<string, mixed>> */
     private array $answers = [];
 
-    /** @param array<string, string> $headers Sent with every request, such as Authorization. */
+    /**
+     * @param array<string, string> $headers Sent with every request, such as Authorization.
+     * @param Principal|null $principal The caller, as a framework would pass it to a Server.
+     */
     public function __construct(
-        Server $server,
+        Server|Endpoint $server,
         string $revision = Connection::STATELESS,
         #[\SensitiveParameter]
         array $headers = [],
+        ?Principal $principal = null,
     ) {
-        $this->connection = new Connection($server, $revision, $headers);
+        $endpoint = $server instanceof Server ? new ServerEndpoint($server, $principal) : $server;
+        $this->connection = new Connection($endpoint, $revision, $headers);
     }
 
     /**
