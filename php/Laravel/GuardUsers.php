@@ -1,0 +1,109 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Laravel;
+
+use Illuminate\Auth\AuthManager;
+use Illuminate\Auth\EloquentUserProvider;
+use Illuminate\Contracts\Auth\Authenticatable;
+use Illuminate\Contracts\Hashing\Hasher;
+use Illuminate\Database\Eloquent\Model;
+use Illuminate\Http\Request;
+use Petstack\Roxy\Framework\Users;
+use Petstack\Roxy\Principal;
+
+/**
+ * The users of Laravel's guards.
+ *
+ * @internal
+ * @phpstan-type Origin array{guard: string, id: string, model: class-string<Model>|null}
+ * @extends Users<Authenticatable, Origin>
+ */
+final class GuardUsers extends Users
+{
+    public function of(Request $request): ?Principal
+    {
+        /** @var Authenticatable|null $user */
+        $user = $request->user();
+
+        return (
+            $user === null
+                ? null
+                : $this->principal($user, [
+                    // The `auth` middleware makes the guard that it found the user in the default.
+                    'guard' => self::auth()->getDefaultDriver(),
+                    'id' => (string) $user->getAuthIdentifier(),
+                    'model' => $user instanceof Model ? $user::class : null,
+                ])
+        );
+    }
+
+    public function withId(string $id, ?string $guard): Principal
+    {
+        return $this->loadPrincipal([
+            'guard' => $guard ?? self::auth()->getDefaultDriver(),
+            'id' => $id,
+            'model' => null,
+        ]);
+    }
+
+    /** Runs $work with nobody logged in, then brings back whoever was. */
+    public function apart(\Closure $work): void
+    {
+        $auth = self::auth();
+        $guard = $auth->getDefaultDriver();
+        $user = $auth->guard()->hasUser() ? $auth->guard()->user() : null;
+        try {
+            $auth->forgetGuards();
+            $work();
+        } finally {
+            $auth->forgetGuards()->shouldUse($guard);
+            if ($user !== null) {
+                $auth->guard()->setUser($user);
+            }
+        }
+    }
+
+    #[\Override]
+    protected function usualPrincipal(object $user, array $origin): Principal
+    {
+        // Users that are not models share one class, whatever their table.
+        $kind = $user instanceof Model ? $user::class : $origin['guard'];
+
+        return new Principal("{$kind}:" . (string) $user->getAuthIdentifier());
+    }
+
+    #[\Override]
+    protected function load(array $origin): ?Authenticatable
+    {
+        /** @var string|null $name */
+        $name = config("auth.guards.{$origin['guard']}.provider");
+        // A guard that reads tokens need not name a provider.
+        $provider =
+            $name === null && $origin['model'] !== null
+                ? new EloquentUserProvider(app(Hasher::class), $origin['model'])
+                : self::auth()->createUserProvider($name);
+
+        return $provider?->retrieveById($origin['id']);
+    }
+
+    #[\Override]
+    protected function logIn(object $user, ?array $origin): void
+    {
+        $auth = self::auth();
+        $guard = $auth->guard($origin['guard'] ?? null);
+        if ($guard->hasUser() && $guard->user() === $user) {
+            return;
+        }
+        $guard->setUser($user);
+        $auth->shouldUse($origin['guard'] ?? $auth->getDefaultDriver());
+        // The request of a console command has no resolver.
+        app(Request::class)->setUserResolver($auth->userResolver());
+    }
+
+    private static function auth(): AuthManager
+    {
+        return app(AuthManager::class);
+    }
+}

@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Laravel;
+
+use Illuminate\Contracts\Queue\ShouldQueue;
+
+/** The job that runs an MCP task. A task that fails is a job that succeeded: the failure is the task's result. */
+final class RunTask implements ShouldQueue
+{
+    /** For when the store cannot be reached. A task that has run is not run again. */
+    public int $tries = 5;
+
+    public int $backoff = 10;
+
+    /** The task has a time limit of its own. */
+    public int $timeout = 0;
+
+    public function __construct(
+        public readonly string $server,
+        public readonly string $taskId,
+        public ?string $connection = null,
+        public ?string $queue = null,
+    ) {}
+
+    public function handle(): void
+    {
+        $factory = new ServerFactory($this->server);
+        // A queue worker keeps its guards from one job to the next.
+        $factory->users->apart(fn(): bool => $factory->create(['requirePrincipal' => false])->runTask($this->taskId));
+    }
+}

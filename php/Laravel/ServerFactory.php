@@ -1,0 +1,80 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Laravel;
+
+use Illuminate\Contracts\Auth\Authenticatable;
+use Illuminate\Contracts\Bus\Dispatcher;
+use Petstack\Roxy\Framework\ServerOptions;
+use Petstack\Roxy\Principal;
+use Petstack\Roxy\Server;
+
+/**
+ * Builds a server of config/roxy.php.
+ *
+ * @internal
+ */
+final class ServerFactory
+{
+    public readonly GuardUsers $users;
+
+    private readonly ServerConfig $config;
+
+    public function __construct(
+        private readonly string $name,
+    ) {
+        $this->config = new ServerConfig($name);
+        /** @var (\Closure(Authenticatable): Principal)|null $principalOf */
+        $principalOf = $this->config->hook('principal');
+        /** @var (\Closure(Principal): ?Authenticatable)|null $userOf */
+        $userOf = $this->config->hook('user');
+        $this->users = new GuardUsers($principalOf, $userOf);
+    }
+
+    /** @param array<string, mixed> $overrides Named arguments of Server. */
+    public function create(array $overrides = []): Server
+    {
+        $server = new Server(
+            ...$overrides
+            + ServerOptions::arguments(
+                $this->name,
+                $this->config->options,
+                (string) config('app.key'),
+                storage_path('app/roxy'),
+            )
+            + $this->defaults(),
+        );
+        $server->middleware(ToolErrors::translate(...))->register(...$this->config->classes);
+        foreach ($this->config->directories as $directory) {
+            $server->discover($directory);
+        }
+        $configure = $this->config->hook('configure');
+        if ($configure !== null) {
+            $configure($server);
+        }
+
+        return $server;
+    }
+
+    /** @return array<string, mixed> */
+    private function defaults(): array
+    {
+        $app = app();
+
+        return [
+            'logger' => $app->make('log'),
+            'container' => new CurrentContainer(),
+            'debug' => $app->hasDebugModeEnabled(),
+            'requirePrincipal' => !$app->isLocal(),
+            'prepare' => $this->users->prepare(...),
+            'events' => $this->config->hasEvents ? new EventDispatcher() : null,
+            'taskQueue' => $this->config->taskQueue === null ? null : $this->enqueue(...),
+        ];
+    }
+
+    private function enqueue(string $taskId): void
+    {
+        app(Dispatcher::class)->dispatch(new RunTask($this->name, $taskId, ...$this->config->taskQueue ?? []));
+    }
+}

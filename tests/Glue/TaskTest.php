@@ -1,0 +1,165 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Petstack\Roxy\Tests\Glue;
+
+use Petstack\Roxy\Tests\Glue\Support\Framework;
+use Petstack\Roxy\Tests\Glue\Support\GlueTestCase;
+use Petstack\Roxy\Tests\Glue\Support\Site;
+use Petstack\Roxy\Tests\Process\Support\Json;
+use Petstack\Roxy\Tests\Process\Support\RedisServer;
+use Petstack\Roxy\Tests\Process\Support\Tasks;
+
+/** Tasks on a Laravel queue and on Messenger, with the frameworks' own workers. */
+final class TaskTest extends GlueTestCase
+{
+    /** @dataProvider frameworks */
+    public function testOneWorkerRunsEachTaskAsItsOwnCaller(Framework $framework): void
+    {
+        $site = new Site($framework, self::withPublicRoute($framework));
+        [$ada, $bob] = [new Tasks($site->route('ada-token')), new Tasks($site->route('bob-token'))];
+        $nobody = new Tasks($site->route(null, $framework === Framework::Laravel ? '/mcp/public' : '/mcp'));
+        $ids = [$ada->start('mark'), $bob->start('mark'), $nobody->start('whoami'), $ada->start('crash')];
+        self::assertSame('working', $ada->send('get', $ids[0])['status']);
+        self::assertArrayHasKey('error', $bob->client->request('tasks/get', ['taskId' => $ids[0]])->reply());
+
+        $worker = self::work($site, jobs: 4);
+
+        self::assertSame(
+            ['user' => 'ada', 'marks' => [1, 1, 1], 'process' => $worker],
+            Json::decode($ada->text($ids[0])),
+        );
+        self::assertSame(
+            ['user' => 'bob', 'marks' => [1, 1, 1], 'process' => $worker],
+            Json::decode($bob->text($ids[1])),
+        );
+        self::assertNull(Json::decode($nobody->text($ids[2]))['user']);
+        self::assertSame('failed', $ada->await($ids[3])['status']);
+        self::assertSame(0, $site->database()->query('SELECT count(*) FROM jobs')->fetchColumn());
+    }
+
+    /** @dataProvider frameworks */
+    public function testATaskThatAsksIsQueuedAgainWithTheAnswer(Framework $framework): void
+    {
+        $site = new Site($framework, $framework->examples('Tasks'));
+        $ada = new Tasks($site->route('ada-token'));
+        $id = $ada->start('confirm');
+        self::work($site);
+        $answer = static fn(): array => ['action' => 'accept', 'content' => ['word' => 'yes']];
+        $ada->send('update', $id, ['inputResponses' => array_map($answer, $ada->await($id)['inputRequests'])]);
+        self::work($site);
+
+        self::assertSame('ada said yes.', $ada->text($id));
+    }
+
+    /** @dataProvider frameworks */
+    public function testATaskDoesNotRunForAUserWhoHasGone(Framework $framework): void
+    {
+        $site = new Site($framework, $framework->examples('Tasks'));
+        $ada = new Tasks($site->route('ada-token'));
+        $id = $ada->start('whoami');
+        [$leave, $return] = $framework === Framework::Laravel
+            ? ['UPDATE users SET id = id + 10', 'UPDATE users SET id = id - 10']
+            : ['UPDATE users SET is_enabled = 0', 'UPDATE users SET is_enabled = 1'];
+        $site->sql($leave);
+        self::work($site);
+        $site->sql($return);
+
+        self::assertStringContainsString('The user cannot be found', Json::encode($ada->await($id)));
+    }
+
+    /** @dataProvider frameworks */
+    public function testAWorkerOnAnotherHostFindsTheTaskInRedis(Framework $framework): void
+    {
+        $redis = new RedisServer();
+        $host = static fn(): Site => new Site($framework, $framework->examples('Tasks'), [
+            'ROXY_STORE' => $redis->url(),
+        ]);
+        [$web, $worker] = [$host(), $host()];
+        $bob = new Tasks($web->route('bob-token'));
+        $id = $bob->start('whoami');
+        symlink("{$web->root}/database/database.sqlite", "{$worker->root}/shared");
+        rename("{$worker->root}/shared", "{$worker->root}/database/database.sqlite");
+        self::work($worker);
+
+        self::assertSame('bob', Json::decode($bob->text($id))['user']);
+    }
+
+    /** @dataProvider frameworks */
+    public function testWithoutAQueueATaskRunsAsItsCallerOverHttpAndOnStdio(Framework $framework): void
+    {
+        $site = self::site($framework);
+        $onStdio = new Tasks($site->stdioServer(self::as($framework, 'bob')));
+        self::assertSame('bob', Json::decode($onStdio->text($onStdio->start('whoami')))['user']);
+
+        // PHP-FPM runs it after the response, and php-cgi, which cannot, within the call.
+        $overHttp = new Tasks($site->route('bob-token'));
+        $result = $overHttp->client->call('whoami')->result();
+        $result = $result['resultType'] === 'task' ? $overHttp->await($result['taskId'])['result'] : $result;
+        self::assertSame('bob', $result['structuredContent']['user']);
+    }
+
+    /** @dataProvider frameworks */
+    public function testASynchronousQueueRunsATaskAtOnce(Framework $framework): void
+    {
+        $files = $framework === Framework::Laravel
+            ? $framework->config(['default' => ['task_queue' => true]])
+            : [
+                ...$framework->config(['default' => ['task_transport' => 'now']]),
+                'config/packages/now.yaml' => 'framework: { messenger: { transports: { now: "sync://" } } }',
+            ];
+        $site = new Site($framework, $files, ['QUEUE_CONNECTION' => 'sync']);
+        $bob = new Tasks($site->route('bob-token'));
+
+        self::assertSame('bob', Json::decode($bob->text($bob->start('whoami')))['user']);
+    }
+
+    public function testTheUserOfALaravelGuardWithNoProviderIsLoadedByItsModel(): void
+    {
+        $site = new Site(Framework::Laravel, Framework::Laravel->examples('Tasks'));
+        $bob = new Tasks($site->route('bob-token', '/mcp/no-provider'));
+        $id = $bob->start('whoami');
+        self::work($site);
+
+        self::assertSame('bob', Json::decode($bob->text($id))['user']);
+    }
+
+    public function testATaskDoesNotRunAsSomeoneElseWhoHasItsCallersKey(): void
+    {
+        $site = new Site(Framework::Laravel, [
+            ...Framework::Laravel->config([
+                'default' => ['task_queue' => ['queue' => 'mcp'], 'principal' => 'App\ByName'],
+            ]),
+            'app/ByName.php' => '<?php namespace App; class ByName { function __invoke($user) { return new \Petstack\Roxy\Principal($user->name); } }',
+        ]);
+        $bob = new Tasks($site->route('bob-token'));
+        $id = $bob->start('whoami');
+        $site->sql("UPDATE users SET name = 'eve' WHERE id = 2");
+        self::work($site);
+        $site->sql("UPDATE users SET name = 'bob' WHERE id = 2");
+
+        self::assertStringContainsString('The user cannot be found', Json::encode($bob->await($id)));
+    }
+
+    private static function withPublicRoute(Framework $framework): array
+    {
+        return (
+            $framework === Framework::Laravel
+                ? $framework->examples('Tasks')
+                : $framework->config(['default' => ['task_transport' => 'async', 'public' => true]])
+        );
+    }
+
+    /** Runs a worker until it has done so many jobs, and returns its process id. */
+    private static function work(Site $site, int $jobs = 1): int
+    {
+        $worker = $site->framework === Framework::Laravel
+            ? $site->start('console.php', 'queue:work', 'database', '--queue=mcp', "--max-jobs={$jobs}")
+            : $site->start('console.php', 'messenger:consume', 'async', "--limit={$jobs}");
+        $output = $worker->finish();
+        self::assertSame(0, $worker->exitCode(), $output . $site->app->log());
+
+        return $worker->pid;
+    }
+}

@@ -1,0 +1,41 @@
+<?php
+
+declare(strict_types=1);
+
+use App\Models\User;
+use Illuminate\Foundation\Testing\TestCase;
+use Illuminate\Support\Facades\Queue;
+use Petstack\Roxy\Laravel\RunTask;
+use Petstack\Roxy\Laravel\Testing\InteractsWithMcp;
+
+final class ClientTest extends TestCase
+{
+    use InteractsWithMcp;
+
+    public function testItSendsATokenAndFollowsStreamsAndQuestions(): void
+    {
+        $mcp = $this->withToken('bob-token')->mcp('/api/mcp');
+
+        $mcp->call('report')->assertProgress([1])->assertText('Reported to bob.');
+        $mcp->answering(['word' => 'yes'])->call('confirm')->assertAsked('Sure?')->assertText('bob said yes.');
+    }
+
+    public function testItRunsAQueuedTaskAsTheUser(): void
+    {
+        config(['roxy.servers.default.task_queue' => true]);
+        Queue::fake();
+
+        $this
+            ->actingAs(User::find(2), 'api')
+            ->mcp('/api/mcp')
+            ->answering(['word' => 'so'])
+            ->call('confirm')
+            ->assertText('bob said so.');
+        Queue::assertPushed(RunTask::class, 2);
+    }
+
+    public function testAnUnguardedRouteRefusesUnderTestToo(): void
+    {
+        $this->mcp('/mcp/unguarded')->call('whoami')->assertError(code: 401);
+    }
+}
