@@ -264,9 +264,25 @@ impl Family {
         }))
     }
 
-    /// Runs the definition's override or its handler, and gives whatever that returns.
+    /// Runs the definition's override or its handler with what its kind takes, and gives whatever that returns.
+    #[inline(always)]
+    pub fn invoke(
+        &self,
+        definition: Obj<'_>,
+        uri: impl FnOnce() -> Owned,
+        arguments: Option<Owned>,
+        context: Owned,
+    ) -> Result<Owned, Thrown> {
+        let arguments = arguments.unwrap_or_else(Owned::empty_array);
+        match self.kind {
+            Kind::Resource => self.invoke_with(definition, &[uri(), context]),
+            Kind::Template => self.invoke_with(definition, &[uri(), arguments, context]),
+            _ => self.invoke_with(definition, &[arguments, context]),
+        }
+    }
+
     #[inline]
-    pub fn invoke(&self, definition: Obj<'_>, arguments: &[Owned]) -> Result<Owned, Thrown> {
+    fn invoke_with(&self, definition: Obj<'_>, arguments: &[Owned]) -> Result<Owned, Thrown> {
         if !definition.is_exactly(self.class) && definition.overrides(self.method) {
             return call_method(definition, self.method, arguments);
         }

@@ -133,11 +133,8 @@ impl Host for PhpHost<'_> {
             if let Some(handler) = Handler::of_definition(family, object) {
                 return handler.answer(input.uri, input.arguments, &context);
             }
-            let returned = match (input.uri.map(Owned::string), input.arguments.map(decode_within_limit).transpose()?) {
-                (Some(uri), Some(variables)) => family.invoke(object, &[uri, variables, context]),
-                (Some(only), None) | (None, Some(only)) => family.invoke(object, &[only, context]),
-                (None, None) => family.invoke(object, &[context]),
-            };
+            let arguments = input.arguments.map(decode_within_limit).transpose()?;
+            let returned = family.invoke(object, || Owned::optional_string(input.uri), arguments, context);
             Ok(Returned { result: result::from_returned(returned?)?, is_typed: false })
         })
     }
@@ -249,7 +246,7 @@ impl Host for PhpHost<'_> {
         result.expect("a guard that returns has done its work")
     }
 
-    fn interrupted(&self) {
+    fn heed_signals(&self) {
         if zend::run_signal_handlers().is_err() {
             zend::abandon();
         }

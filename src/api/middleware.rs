@@ -69,11 +69,7 @@ fn step(chain: Owned, position: i64, kind: Kind, definition: Obj<'_>, invocation
         None => {
             let [name, arguments, context] =
                 [1, 2, 3].map(|slot| invocation.as_object().expect("an Invocation").slot(slot).to_owned());
-            match kind {
-                Kind::Resource => registry::family(kind).invoke(definition, &[name, context]),
-                Kind::Template => registry::family(kind).invoke(definition, &[name, arguments, context]),
-                _ => registry::family(kind).invoke(definition, &[arguments, context]),
-            }
+            registry::family(kind).invoke(definition, || name, Some(arguments), context)
         }
     };
     result::from_returned(returned?)

@@ -173,6 +173,6 @@ pub trait Host {
         work()
     }
 
-    /// A wait was cut short by a signal, which the application may want to act on.
-    fn interrupted(&self) {}
+    /// Lets the application act on any signal that has come, before or after a wait.
+    fn heed_signals(&self) {}
 }

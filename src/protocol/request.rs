@@ -2,7 +2,7 @@
 
 use super::headers::mismatch;
 use super::{Dialect, Error, ErrorKind, Headers, Kind, Level, Revision, Session, excerpt};
-use crate::json::{Node, Value};
+use crate::json::{Document, Node, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -174,6 +174,19 @@ impl<'a> Request<'a> {
         self.check_responses()?;
         self.headers.map(|headers| headers.check_routing(self)).transpose()?;
         Ok(Message::Request)
+    }
+
+    /// Gives `look` the message, if it is a valid request or notification: for a transport that must act on
+    /// one outside the pipeline.
+    pub fn glance<T>(
+        body: &[u8],
+        max_depth: usize,
+        headers: Option<&Headers<'_>>,
+        look: impl FnOnce(&Request<'_>) -> Option<T>,
+    ) -> Option<T> {
+        let document = Document::parse(body, max_depth).ok()?;
+        let mut request = Request::blank(headers);
+        matches!(request.read(document.root(), None), Ok(Message::Request)).then(|| look(&request))?
     }
 
     #[inline(always)]

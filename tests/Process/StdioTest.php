@@ -84,6 +84,19 @@ final class StdioTest extends TestCase
         self::assertSame('awake', $client->call('echo', ['text' => 'awake'])->text());
     }
 
+    /** The signal races the server's return to its wait, so it is sent many times. */
+    public function testASignalRightAfterAReplyReachesTheScriptsHandler(): void
+    {
+        for ($attempt = 0; $attempt < 25; $attempt++) {
+            $server = new StdioServer(App::fixture('signalled'));
+            $server->deliver('{"jsonrpc":"2.0","id":1,"method":"ping"}');
+            $server->process->read();
+            posix_kill($server->process->pid, SIGTERM);
+
+            self::assertSame(7, $server->process->exitCode());
+        }
+    }
+
     public static function idleServers(): array
     {
         return Table::of(['alone' => [], 'hearing other processes' => ['subscriptions' => true]]);

@@ -133,14 +133,9 @@ impl<H: Host> Endpoint<'_, H> {
             }
             out.clear();
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if wait::readable(
-                [Some(inbox.as_fd())],
-                Some(left.map_or(HEARTBEAT_INTERVAL, |left| left.min(HEARTBEAT_INTERVAL))),
-            )
-            .is_err()
-            {
-                self.pipeline.host.interrupted();
-            }
+            let timeout = left.map_or(HEARTBEAT_INTERVAL, |left| left.min(HEARTBEAT_INTERVAL));
+            self.pipeline.host.heed_signals();
+            let _ = wait::readable([Some(inbox.as_fd())], Some(timeout));
             for event in Hub::events(&mut *inbox) {
                 if progress == Progress::Waiting {
                     progress = watch.on_event(self.hub, owner, &event, &mut out)?;

@@ -13,7 +13,6 @@ use super::frame::{self, Fields};
 use super::front::{Front, Phase};
 use super::job::{self, Job, Response};
 use crate::access::METADATA_PATH;
-use crate::json::Document;
 use crate::protocol::{self, Error, ErrorKind, Salvage};
 use crate::transport::http::{Head, Request};
 
@@ -105,9 +104,7 @@ async fn forward(front: &Rc<Front>, busy: &Busy, request: http::Request<Incoming
 /// Passes a handshake client's cancellation straight to the call, since it matters most when no worker is
 /// free to read it. The front cannot tell who sent it, so it must carry the same credentials as the call.
 fn cancel(front: &Front, request: &Request<'_>) -> Option<Response> {
-    let document = Document::parse(request.body, 16).ok()?;
-    let mut message = protocol::Request::blank(Some(&request.headers));
-    let id = message.read(document.root(), None).ok().and_then(|_| message.cancelled_id())?;
+    let id = protocol::Request::glance(request.body, 16, Some(&request.headers), |message| message.cancelled_id())?;
     let head =
         Head::for_origin(request, &front.config().allowed_origins).ok().filter(|_| request.session().is_some())?;
     let is_target = |call: &Request<'_>| {

@@ -23,7 +23,6 @@ use super::job::Job;
 use super::pool::Stage;
 use super::{streams, worker};
 use crate::dispatch::Verdict;
-use crate::json::Document;
 use crate::protocol::{self, Error, ErrorKind, Method, excerpt};
 use crate::transport::process;
 
@@ -156,16 +155,15 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
 
 /// Counts the call that a worker did not live to report, and gives a sentence that names it.
 fn count_as_failed(front: &Front, job: &Job, duration: Duration) -> Option<String> {
-    job.with_request(|request| {
-        let document = Document::parse(request.body, front.config().limits.depth).ok()?;
-        let mut message = protocol::Request::blank(Some(&request.headers));
-        message.read(document.root(), None).ok()?;
+    let count = |message: &protocol::Request<'_>| {
         // Only the worker knew which names are real, and a client must not be able to add series.
         let method = if message.method == Method::Other { "" } else { message.method_name };
         front.metrics.borrow_mut().count(method, "", Verdict::Failed.as_str(), duration);
         let call = format!("{} {}", message.method_name, message.target.unwrap_or_default());
         Some(format!(" The call was {:?}.", excerpt(call.trim_end())))
-    })
+    };
+    let depth = front.config().limits.depth;
+    job.with_request(|request| protocol::Request::glance(request.body, depth, Some(&request.headers), count))
 }
 
 async fn outlasts_drain(front: &Front, id: u64) {

@@ -79,7 +79,7 @@ impl Worker {
             match (&self.socket).read(&mut input[end..]) {
                 Ok(0) => return Ok(()),
                 Ok(read) => end += read,
-                Err(error) if error.kind() == ErrorKind::Interrupted => endpoint.pipeline.host.interrupted(),
+                Err(error) if error.kind() == ErrorKind::Interrupted => endpoint.pipeline.host.heed_signals(),
                 Err(error) if error.kind() == ErrorKind::ConnectionReset => return Ok(()),
                 Err(error) => return Err(error),
             }

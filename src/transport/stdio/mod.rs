@@ -75,11 +75,15 @@ impl<H: Host> Server<'_, H> {
             link.wire.flush()?;
             let timeout = link.client.time_to_next_deadline();
             drop(link);
+            // Writing wakes the client, which may signal us before the wait below can be interrupted.
+            self.pipeline.host.heed_signals();
+            if self.hub.state.local_changes.borrow().as_ref().is_some_and(|changes| !changes.is_empty()) {
+                continue;
+            }
 
             let Ok([has_input, has_events]) =
                 wait::readable([Some(input.as_fd()), inbox.as_ref().map(AsFd::as_fd)], timeout)
             else {
-                self.pipeline.host.interrupted();
                 continue;
             };
             for event in

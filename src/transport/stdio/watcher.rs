@@ -9,9 +9,8 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::link::{Link, Shared, WatcherState};
-use crate::json::Document;
 use crate::protocol::reply::OpenResult;
-use crate::protocol::{Error, Message, Method, Request};
+use crate::protocol::{Error, Method, Request};
 use crate::thread::spawn_quiet;
 use crate::transport::process;
 
@@ -77,21 +76,12 @@ fn stand_in(link: &mut Link, elapsed: Duration) -> io::Result<()> {
     let Link { wire, cancelled, .. } = link;
     if elapsed >= TICK {
         wire.look_ahead(|line| {
-            let Some(document) =
-                Some(line).filter(|line| line.len() <= LONGEST_URGENT).and_then(|line| Document::parse(line, 16).ok())
-            else {
-                return false;
+            let take_ping = |request: &Request<'_>| {
+                cancelled.extend(request.cancelled_id());
+                let is_ping = request.method == Method::Ping && !request.address.is_notification();
+                is_ping.then(|| pongs.push(OpenResult::complete(request.address).close().json))
             };
-            let mut request = Request::blank(None);
-            match request.read(document.root(), None) {
-                Ok(Message::Request) if request.method == Method::Ping && !request.address.is_notification() => {
-                    pongs.push(OpenResult::complete(request.address).close().json);
-                    return true;
-                }
-                Ok(Message::Request) => cancelled.extend(request.cancelled_id()),
-                _ => {}
-            }
-            false
+            line.len() <= LONGEST_URGENT && Request::glance(line, 16, None, take_ping).is_some()
         })?;
     }
     pongs.iter().for_each(|pong| wire.send(pong));
