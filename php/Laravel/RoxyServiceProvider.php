@@ -21,8 +21,10 @@ final class RoxyServiceProvider extends ServiceProvider
         // The container would pass itself to server(...).
         // @mago-expect lint:prefer-first-class-callable
         $this->app->bindIf(Server::class, static fn(): Server => Roxy::server());
+        // Laravel 11 cannot call a static closure as a macro.
         // @mago-expect lint:no-boolean-flag-parameter
-        Router::macro('mcp', static fn(
+        // @mago-expect lint:prefer-static-closure
+        Router::macro('mcp', fn(
             string $uri,
             string $server = ServerOptions::DEFAULT_SERVER,
             bool $public = false,

@@ -14,14 +14,13 @@ final class RunTask implements ShouldQueue
 
     public int $backoff = 10;
 
-    /** The task has a time limit of its own. */
-    public int $timeout = 0;
-
+    /** @param int $timeout None by default: the worker's minute would cut short a task that has an hour. */
     public function __construct(
         public readonly string $server,
         public readonly string $taskId,
         public ?string $connection = null,
         public ?string $queue = null,
+        public int $timeout = 0,
     ) {}
 
     public function handle(): void

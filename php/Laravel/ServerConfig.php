@@ -33,7 +33,7 @@ final class ServerConfig
 
     public readonly bool $hasEvents;
 
-    /** @var array{connection?: string, queue?: string}|null */
+    /** @var array{connection?: string, queue?: string, timeout?: int}|null */
     public readonly ?array $taskQueue;
 
     /** @var array<string, string|null> */
@@ -48,7 +48,7 @@ final class ServerConfig
          * @var array{
          *     discover: string|list<string>|null, register: list<class-string>|null,
          *     configure: string|null, principal: string|null, user: string|null,
-         *     events: bool|null, task_queue: bool|array{connection?: string, queue?: string}|null
+         *     events: bool|null, task_queue: bool|array{connection?: string, queue?: string, timeout?: int}|null
          * } $own
          */
         $own = $entry + self::OWN_KEYS;

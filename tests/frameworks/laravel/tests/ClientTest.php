@@ -22,7 +22,7 @@ final class ClientTest extends TestCase
 
     public function testItRunsAQueuedTaskAsTheUser(): void
     {
-        config(['roxy.servers.default.task_queue' => true]);
+        config(['roxy.servers.default.task_queue' => ['timeout' => 90]]);
         Queue::fake();
 
         $this
@@ -31,7 +31,7 @@ final class ClientTest extends TestCase
             ->answering(['word' => 'so'])
             ->call('confirm')
             ->assertText('bob said so.');
-        Queue::assertPushed(RunTask::class, 2);
+        self::assertSame([90, 90], Queue::pushed(RunTask::class)->pluck('timeout')->all());
     }
 
     public function testAnUnguardedRouteRefusesUnderTestToo(): void
