@@ -11,9 +11,9 @@ TEST_EXTENSION := target/roxy-dev.so
 MAGO := scripts/mago
 
 .NOTPARALLEL:
-.PHONY: all build install uninstall clean dist dist-sources dist-binaries demo bench lint format \
-	test test-rust test-php test-php-8.5 test-clients test-conformance test-recipes test-packages test-install \
-	build-dev build-tools server-tools test-tools package-tools
+.PHONY: all build install uninstall clean dist dist-sources dist-binaries demo bench bench-matrix lint format \
+	test test-rust test-php test-php-8.5 test-clients test-conformance test-frameworks test-recipes \
+	test-packages test-install build-dev build-tools server-tools test-tools package-tools
 
 ifneq ($(wildcard Makefile),)
 # After ./configure, these do what they do for any PHP extension, as PIE and packagers expect.
@@ -53,9 +53,15 @@ demo: build
 	@$(PHP) -m | grep -qx pdo_sqlite || scripts/install-packages php-sqlite3
 	@$(PHP) -d extension=$(abspath $(EXTENSION)) examples/demo.php $(abspath $(EXTENSION))
 
+# If PHP 8.5 cannot be had, only the Laravel rows fail.
 bench: build server-tools
 	@scripts/install-packages wrk redis-server
-	@rmcp=$$(scripts/build-rmcp) && ROXY_RMCP=$$rmcp ROXY_EXTENSION=$(abspath $(EXTENSION)) $(PHP) benches/run.php $(ROWS)
+	@php85=$$(scripts/build-8.5 release target/roxy-8.5.so); rmcp=$$(scripts/build-rmcp) \
+		&& ROXY_PHP_85=$$php85 ROXY_EXTENSION_85=$(abspath target/roxy-8.5.so) ROXY_RMCP=$$rmcp \
+		ROXY_EXTENSION=$(abspath $(EXTENSION)) $(PHP) benches/run.php $(ROWS)
+
+bench-matrix: build server-tools
+	@ROXY_EXTENSION=$(abspath $(EXTENSION)) $(PHP) -d extension=$(abspath $(EXTENSION)) -d opcache.enable_cli=1 benches/matrix/run.php
 
 lint: build-tools
 	cargo fmt --check
@@ -64,7 +70,7 @@ lint: build-tools
 	$(MAGO) lint --minimum-fail-level note
 	$(MAGO) format --check
 	@scripts/install-packages php-psr-container php-psr-event-dispatcher php-psr-http-factory php-psr-log phpunit
-	$(MAGO) --config mago.analyze.toml analyze --minimum-fail-level note
+	scripts/analyze
 	scripts/actionlint
 
 format:
@@ -72,7 +78,7 @@ format:
 	cargo fmt --manifest-path benches/rmcp/Cargo.toml
 	$(MAGO) format
 
-test: test-rust test-php test-php-8.5 test-clients test-conformance test-recipes test-packages
+test: test-rust test-php test-php-8.5 test-clients test-conformance test-frameworks test-recipes test-packages
 
 test-rust: build-tools
 	@scripts/install-packages redis-server
@@ -82,7 +88,7 @@ test-php: build-dev test-tools
 	scripts/phpunit $(PHP) $(TEST_EXTENSION)
 
 test-php-8.5: build-tools test-tools
-	@scripts/test-php-8.5
+	scripts/with-8.5 scripts/phpunit
 
 test-clients: build-dev test-tools
 	@scripts/install-packages chromium
@@ -90,6 +96,11 @@ test-clients: build-dev test-tools
 
 test-conformance: build-dev test-tools
 	scripts/node-test $(PHP) $(TEST_EXTENSION) tests/conformance/*.test.js
+
+## Laravel 13 needs a newer PHP than Debian 12 has.
+test-frameworks: build-tools test-tools
+	scripts/with-8.5 scripts/phpunit tests/Glue
+	scripts/with-8.5 scripts/node-test tests/frameworks/*.test.js
 
 test-recipes: build-dev test-tools
 	@scripts/install-packages mariadb-server-core php-mysql

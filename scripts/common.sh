@@ -35,3 +35,11 @@ target_dir() {
 conda_install() {
     micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
 }
+
+# Ends a check that needs a program from conda-forge, if that cannot be installed. In CI this is a failure.
+skip_without_micromamba() {
+    command -v micromamba >/dev/null && return
+    echo "SKIPPED: this needs $1, which is installed with micromamba." >&2
+    [[ -z ${ROXY_REQUIRE_ALL:-} ]]
+    exit
+}
