@@ -28,6 +28,7 @@ foreach ([
     'access',
     'tasks',
     'search',
+    'laravel',
     'payloads',
     'scaling',
 ] as $group) {
