@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::value::{bytes_of, new_string};
-use super::{Owned, Zv, ffi};
+use super::{Owned, Zv, ffi, without_collecting};
 
 #[derive(Clone, Copy)]
 pub struct Arr<'a>(*mut ffi::zend_array, PhantomData<&'a Zv>);
@@ -203,13 +203,17 @@ impl Owned {
 
     #[inline(never)]
     fn separate(&mut self) {
-        *self = match self.as_array() {
+        let copy = match self.as_array() {
             // SAFETY: a duplicate comes with one count.
             Some(array) if !array.is_empty() => unsafe {
                 Self::from_raw(ffi::IS_ARRAY_EX, ffi::zend_array_dup(array.0))
             },
             _ => Self::array_with_room(0),
         };
+        let original = std::mem::replace(self, copy);
+        if original.type_info == ffi::IS_ARRAY_EX {
+            without_collecting(|| drop(original));
+        }
     }
 
     /// As `$array[] = $value`, for a list.
@@ -262,7 +266,7 @@ impl Owned {
     #[inline(always)]
     pub fn replace_values(&mut self, mut replace: impl FnMut(Key<'_>, &Zv) -> Option<Owned>) {
         // SAFETY: we alone hold the table, and a value is written only after `replace` is done with it.
-        unsafe {
+        without_collecting(|| unsafe {
             let table = self.table_mut();
             let first = (*table).__bindgen_anon_1.arData.cast::<Zv>();
             for (key, value) in Arr::from_raw(table).iter() {
@@ -271,7 +275,7 @@ impl Owned {
                     swap(&mut *first.offset(place), replacement);
                 }
             }
-        }
+        })
     }
 
     /// Replaces the value of the member `name`, if there is one, in its place.
@@ -309,6 +313,21 @@ impl Owned {
             value.into_raw();
         }
         !added.is_null()
+    }
+
+    /// Adds a member whose name the array does not have. With no search, names that collide cost no more than others.
+    pub fn add_distinct(&mut self, name: &str, value: Owned) {
+        let (table, value, key) = (self.table_mut(), value.into_raw(), Owned::string(name));
+        // SAFETY: we alone hold the table. It takes its own count on the key, and ours on the value.
+        unsafe {
+            if (*table).u.flags & ffi::HASH_FLAG_UNINITIALIZED != 0 {
+                ffi::zend_hash_real_init_mixed(table);
+            }
+            match as_index(name.as_bytes()) {
+                Some(index) => ffi::zend_hash_index_add_new(table, index, value.as_ptr()),
+                None => ffi::zend_hash_add_new(table, key.pointer(), value.as_ptr()),
+            };
+        }
     }
 
     /// An equal value in whose first `levels` of arrays nothing is a reference.

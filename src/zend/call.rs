@@ -1,19 +1,10 @@
 //! Calling PHP code.
 
-use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::ptr::null_mut;
 
 use super::object::find_function;
-use super::{Obj, Owned, Thrown, Zv, class, executor, ffi, guard, throw};
-
-/// Calls from us that may be nested in each other. Each takes native stack, which PHP 8.2 does not guard.
-const DEEPEST: usize = 128;
-
-super::php_local! {
-    /// Counts those in suspended fibers too, so it only says when to look closer.
-    static UNFINISHED: Cell<usize> = Cell::new(0);
-}
+use super::{Obj, Owned, Thrown, Zv, class, executor, ffi, guard, nesting, throw};
 
 #[inline(always)]
 pub(super) fn call(
@@ -22,21 +13,7 @@ pub(super) fn call(
     scope: *mut ffi::zend_class_entry,
     arguments: &[Owned],
 ) -> Result<Owned, Thrown> {
-    struct Counted<'a>(&'a Cell<usize>);
-    impl Drop for Counted<'_> {
-        fn drop(&mut self) {
-            self.0.set(self.0.get() - 1);
-        }
-    }
-    UNFINISHED.with(|unfinished| {
-        if unfinished.get() >= DEEPEST && native_frames() > DEEPEST {
-            return Err(throw(
-                "Error",
-                format!("Calls through roxy are nested more than {DEEPEST} deep: is a handler calling itself?"),
-            ));
-        }
-        unfinished.set(unfinished.get() + 1);
-        let _counted = Counted(unfinished);
+    nesting::nested(|| {
         // SAFETY: callers keep the function and object alive. The engine copies the arguments, and leaves
         // a counted result or none.
         let result = guard(|| unsafe {
@@ -54,21 +31,6 @@ pub(super) fn call(
         });
         Thrown::check().map(|()| result)
     })
-}
-
-#[cold]
-fn native_frames() -> usize {
-    // SAFETY: the frames of the running stack, and their functions, are alive.
-    unsafe {
-        let frames = std::iter::successors((*executor()).current_execute_data.as_ref(), |frame| {
-            frame.prev_execute_data.as_ref()
-        });
-        frames
-            .filter(|frame| {
-                frame.func.as_ref().is_some_and(|function| u32::from(function.type_) == ffi::ZEND_INTERNAL_FUNCTION)
-            })
-            .count()
-    }
 }
 
 /// The function of a closure or an invokable object, its `$this` and its scope. They live as long as it does.
@@ -135,7 +97,9 @@ pub fn for_each(
     mut visit: impl FnMut(Owned) -> Result<ControlFlow<()>, Thrown>,
 ) -> Result<bool, Thrown> {
     let mut iterable = iterable.to_owned();
-    while let Some(aggregate) = iterable.as_object().filter(|object| object.is_named("IteratorAggregate")) {
+    // Aggregates that give each other without end are left for the check below.
+    for _ in 0..nesting::DEEPEST {
+        let Some(aggregate) = iterable.as_object().filter(|object| object.is_named("IteratorAggregate")) else { break };
         iterable = call_method(aggregate, "getiterator", &[])?;
     }
     if let Some(array) = iterable.as_array() {
@@ -147,8 +111,9 @@ pub fn for_each(
         return Ok(true);
     }
     let iterator = iterable.as_object().filter(|object| object.is_named("Iterator"));
-    let iterator = iterator
-        .ok_or_else(|| throw("TypeError", format!("Expected an iterable, but got {}", iterable.type_name())))?;
+    let iterator = iterator.ok_or_else(|| {
+        throw("TypeError", format!("Expected an array or an iterator, but got {}", iterable.type_name()))
+    })?;
     call_method(iterator, "rewind", &[])?;
     while call_method(iterator, "valid", &[])?.is_true() {
         if visit(call_method(iterator, "current", &[])?)?.is_break() {

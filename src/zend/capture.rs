@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 
-use super::{Obj, call_method, executor, ffi, halt, memory};
+use super::nesting::running_frames;
+use super::{active_fiber, ffi, halt, memory};
 
 /// Text past this is dropped.
 const LONGEST: usize = 16 << 10;
@@ -18,36 +19,32 @@ pub(super) fn output() -> *mut ffi::zend_output_globals {
     #[cfg(not(php_zts))]
     return &raw mut ffi::output_globals;
     #[cfg(php_zts)]
-    // SAFETY: only called on a thread that is running PHP.
-    return unsafe { ffi::ext_php_rs_tsrmg_bulk(ffi::output_globals_id).cast() };
-}
-
-fn active_fiber() -> *mut ffi::zend_fiber {
-    // SAFETY: reads a global of this thread's.
-    unsafe { (*executor()).active_fiber }
+    {
+        unsafe extern "C" {
+            fn ts_resource_ex(id: c_int, thread: *mut c_void) -> *mut ffi::zend_output_globals;
+        }
+        // SAFETY: only called on a thread that is running PHP.
+        unsafe { ts_resource_ex(ffi::output_globals_id, null_mut()) }
+    }
 }
 
 struct Capture {
     /// Null once PHP code has closed the buffer.
     buffer: Cell<*mut ffi::php_output_handler>,
+    /// Only ever compared: after a fatal error, a suspended fiber is freed without unwinding.
     fiber: *mut ffi::zend_fiber,
+    /// Likewise. It is among the running frames unless its fiber is suspended.
+    frame: *const ffi::zend_execute_data,
     text: RefCell<Vec<u8>>,
 }
 
 impl Capture {
     /// While the handler's fiber is suspended, what is printed is somebody else's.
     fn owns_output(&self) -> bool {
-        let is_suspended = || {
-            halt::attempt(|| {
-                // SAFETY: a fiber is an object, and ours is alive since its stack holds `self`.
-                call_method(unsafe { Obj::from_raw(self.fiber.cast()) }, "issuspended", &[])
-                    .is_ok_and(|answer| answer.is_true())
-            })
-        };
         UNCAPTURED.get() != active_fiber() as usize + 1
             && (self.fiber.is_null()
                 || self.fiber == active_fiber()
-                || (!halt::is_halting() && is_suspended() == Some(false)))
+                || running_frames().any(|frame| std::ptr::eq(frame, self.frame)))
     }
 }
 
@@ -58,9 +55,7 @@ unsafe extern "C" fn on_output(capture: *mut *mut c_void, context: *mut ffi::php
         let input = &(*context).in_;
         match (*capture).cast::<Capture>().as_ref() {
             _ if input.used == 0 => {}
-            Some(capture)
-                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| capture.owns_output())).unwrap_or(true) =>
-            {
+            Some(capture) if capture.owns_output() => {
                 let mut text = capture.text.borrow_mut();
                 let room = LONGEST - text.len();
                 text.extend_from_slice(std::slice::from_raw_parts(input.data.cast(), input.used.min(room)));
@@ -144,7 +139,8 @@ impl Capture {
 /// Runs `work`, then gives `report` what it printed, even if the script is ending.
 #[inline]
 pub fn capture_output<T>(work: impl FnOnce() -> T, report: impl FnOnce(&[u8])) -> T {
-    let capture = Capture { buffer: Cell::new(null_mut()), fiber: active_fiber(), text: RefCell::default() };
+    let frame = running_frames().next().unwrap_or(std::ptr::null());
+    let capture = Capture { buffer: Cell::new(null_mut()), fiber: active_fiber(), frame, text: RefCell::default() };
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         super::guard(|| {
             capture.open();
@@ -175,4 +171,8 @@ pub fn without_capture<T>(work: impl FnOnce() -> T) -> T {
     UNCAPTURED.set(active_fiber() as usize + 1);
     let _restore = Restore;
     work()
+}
+
+pub(super) fn forget_all() {
+    UNCAPTURED.set(0);
 }

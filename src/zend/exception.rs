@@ -17,13 +17,21 @@ pub fn throw(class_name: &str, message: impl AsRef<str>) -> Thrown {
     Thrown(())
 }
 
+super::php_local! {
+    /// How many calls of [`without_trace_arguments`] are running, in any fiber, and the setting from before the first.
+    static HIDING: Cell<(usize, bool)> = Cell::new((0, false));
+}
+
+pub(super) fn forget_all() {
+    if let (1.., before) = HIDING.with(Cell::take) {
+        // SAFETY: a plain setting of this thread's.
+        unsafe { (*executor()).exception_ignore_args = before };
+    }
+}
+
 /// Runs `work` with arguments left out of stack traces: they hold tokens and all that a client has sent.
 #[inline(always)]
 pub fn without_trace_arguments<T>(work: impl FnOnce() -> T) -> T {
-    super::php_local! {
-        /// How many of these are running, in any fiber, and the setting from before the first.
-        static HIDING: Cell<(usize, bool)> = Cell::new((0, false));
-    }
     struct Restore;
     impl Drop for Restore {
         #[inline(always)]

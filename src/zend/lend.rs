@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 
-use super::{executor, ffi};
+use super::{active_fiber, ffi};
 use crate::dispatch::Call;
 
 struct Loan {
@@ -34,12 +34,7 @@ pub fn lend<T>(call: &Call<'_>, work: impl FnOnce(i64) -> T) -> T {
         let recall = {
             let (last_ticket, open) = &mut *loans.borrow_mut();
             *last_ticket += 1;
-            open.push(Loan {
-                ticket: *last_ticket,
-                call: std::ptr::from_ref(call).cast(),
-                // SAFETY: reads a global of this thread's.
-                fiber: unsafe { (*executor()).active_fiber },
-            });
+            open.push(Loan { ticket: *last_ticket, call: std::ptr::from_ref(call).cast(), fiber: active_fiber() });
             Recall(loans, *last_ticket)
         };
         // Guarded, so that no bailout can skip the recall.
@@ -66,7 +61,7 @@ pub fn borrow<T>(ticket: i64, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
     // SAFETY: an open loan's call is alive. From its own fiber, it is below us on the stack. From another,
     // it could end only if its fiber ran again, which the block prevents.
     unsafe {
-        let _unblock = (fiber != (*executor()).active_fiber).then(|| {
+        let _unblock = (fiber != active_fiber()).then(|| {
             zend_fiber_switch_block();
             Unblock
         });
@@ -74,7 +69,6 @@ pub fn borrow<T>(ticket: i64, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
     }
 }
 
-/// After a fatal error, suspended fibers are freed without unwinding.
 pub(super) fn forget_all() {
     LOANS.with(|loans| loans.borrow_mut().1.clear());
 }

@@ -31,6 +31,25 @@ pub fn has_room_for(bytes: usize) -> bool {
     bytes < SMALL || limit().is_none_or(|limit| unsafe { ffi::zend_memory_usage(false) } + bytes + HEADROOM <= limit)
 }
 
+/// Letting go of any array or object can start the cycle collector, and so any destructor. Not within `work`.
+#[inline]
+pub fn without_collecting<T>(work: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn gc_enable(is_enabled: bool) -> bool;
+    }
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: a plain setting of this thread's.
+            unsafe { gc_enable(self.0) };
+        }
+    }
+    // SAFETY: likewise. Possible garbage is still noted, for the next run.
+    let _restore = Restore(unsafe { gc_enable(false) });
+    // Guarded, so that running out of memory cannot leave the collector off for later requests.
+    super::halt::attempt(work).unwrap_or_else(|| super::abandon())
+}
+
 /// Makes room for sending an error, after the limit has been hit.
 pub(super) fn allow_overdraft() {
     // SAFETY: the engine restores the configured limit when the request ends.

@@ -19,6 +19,7 @@ mod loaded;
 mod memory;
 mod module;
 mod native;
+mod nesting;
 mod object;
 mod opcache;
 pub mod sapi;
@@ -36,7 +37,7 @@ pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};
 pub use halt::{abandon, guard, is_halting};
 pub use lend::{borrow, lend};
 pub use loaded::{Loaded, bound_object, require_once, site_of};
-pub use memory::has_room_for;
+pub use memory::{has_room_for, without_collecting};
 pub use object::Obj;
 pub use opcache::{present_moment, request_moment};
 pub use signature::{Initial, Param, Signature, Type};
@@ -55,6 +56,12 @@ fn executor() -> *mut ffi::zend_executor_globals {
     #[cfg(php_zts)]
     // SAFETY: only called on a thread that is running PHP.
     return unsafe { ffi::ext_php_rs_executor_globals() };
+}
+
+#[inline(always)]
+fn active_fiber() -> *mut ffi::zend_fiber {
+    // SAFETY: reads a global of this thread's.
+    unsafe { (*executor()).active_fiber }
 }
 
 /// State of the thread that runs PHP. Without ZTS there is just one, and a static is cheaper to reach.

@@ -32,7 +32,11 @@ extern "C" fn start(_: i32, module_number: i32) -> i32 {
 }
 
 extern "C" fn start_request(_: i32, _: i32) -> i32 {
+    // After a fatal error, suspended fibers are freed without unwinding, so their calls never ended.
+    super::capture::forget_all();
+    super::exception::forget_all();
     super::lend::forget_all();
+    super::nesting::forget_all();
     super::opcache::start_request();
     SUCCESS
 }

@@ -178,7 +178,7 @@ impl<'a> Hydrator<'a> {
             (Ty::Map { value, .. }, _) if is_object(node) => {
                 let mut map = Owned::empty_array();
                 for (key, member) in node.members().into_iter().flatten() {
-                    map.add(&Owned::string(key), self.value(value, member, &Path::Member(path, key))?);
+                    map.add_distinct(key, self.value(value, member, &Path::Member(path, key))?);
                 }
                 Ok(map)
             }
