@@ -42,6 +42,7 @@ pub struct Document<'t> {
     /// Never grows past the capacity that it is given once.
     unescaped: String,
     pub(super) tokens: Vec<Cell<Token>>,
+    pub(super) depth: usize,
     pub(super) has_whole_floats: bool,
     pub(super) has_huge_numbers: bool,
     /// How many more faults a validator may collect before it is shown no further values.
@@ -56,6 +57,7 @@ impl<'t> Document<'t> {
             owned: Vec::new(),
             unescaped: String::new(),
             tokens,
+            depth: 0,
             has_whole_floats: false,
             has_huge_numbers: false,
             fault_budget: Cell::new(usize::MAX),
@@ -114,6 +116,12 @@ impl<'t> Document<'t> {
     #[inline(always)]
     pub fn root(&self) -> Node<'_> {
         Node { document: self, index: 0 }
+    }
+
+    /// How deep its containers are nested.
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.depth
     }
 
     /// Whether some number is written like `3.0`.

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::fmt;
 use std::sync::LazyLock;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use regex::Regex;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
@@ -20,13 +20,30 @@ const FEW_KEYS: usize = 16;
 #[derive(Debug)]
 pub enum ParseError {
     Syntax(String),
+    /// Valid as far as it goes.
+    Incomplete(String),
     TooDeep,
+}
+
+impl ParseError {
+    /// Shows the character that the parser stopped at, which may be one that the sender cannot see.
+    #[cold]
+    fn at(error: &serde_json::Error, text: &str) -> Self {
+        if error.is_eof() {
+            return ParseError::Incomplete(error.to_string());
+        }
+        let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+        match error.column().checked_sub(1).and_then(|at| line.get(at..)?.chars().next()) {
+            Some(found) => ParseError::Syntax(format!("{error}, at {found:?}")),
+            None => ParseError::Syntax(error.to_string()),
+        }
+    }
 }
 
 impl fmt::Display for ParseError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            ParseError::Syntax(reason) => formatter.write_str(reason),
+            ParseError::Syntax(reason) | ParseError::Incomplete(reason) => formatter.write_str(reason),
             ParseError::TooDeep => formatter.write_str("too deeply nested"),
         }
     }
@@ -45,16 +62,18 @@ impl<'t> Document<'t> {
         let mut recorder = Recorder {
             document: Document::with_tokens(text, tokens),
             room: max_depth,
+            least_room: max_depth,
             too_deep: false,
+            has_repeated_keys: false,
             numbers: 0,
             unscanned: (text, 0),
         };
         let mut parser = serde_json::Deserializer::from_str(text);
         parser.disable_recursion_limit();
         match recorder.deserialize(&mut parser).and_then(|()| parser.end()) {
-            Ok(()) => Ok(recorder.document),
+            Ok(()) => Ok(recorder.finish(max_depth)),
             Err(_) if recorder.too_deep => Err(ParseError::TooDeep),
-            Err(error) => Err(ParseError::Syntax(error.to_string())),
+            Err(error) => Err(ParseError::at(&error, text)),
         }
     }
 
@@ -68,7 +87,9 @@ struct Recorder<'t> {
     document: Document<'t>,
     /// How many more levels of containers may open.
     room: usize,
+    least_room: usize,
     too_deep: bool,
+    has_repeated_keys: bool,
     /// How many numbers have been read.
     numbers: usize,
     /// The text that [`Recorder::literal`] has not passed, and how many numbers come before it.
@@ -121,6 +142,10 @@ impl<'de> Visitor<'de> for &mut Recorder<'_> {
             self.document.push_huge(digits);
             return Ok(());
         }
+        // An integer has no negative zero, but the parser makes a float of this one to keep its sign.
+        if value.to_bits() == (-0.0_f64).to_bits() && self.literal() == Some("-0") {
+            return self.push(Token::Int(0));
+        }
         self.document.has_whole_floats |= is_beyond_integers || value as i64 as f64 == value;
         self.push(Token::Float(value))
     }
@@ -150,8 +175,8 @@ impl<'de> Visitor<'de> for &mut Recorder<'_> {
             members.next_value_seed(&mut *self)?;
             len += 1;
         }
-        if may_repeat && (len as usize > FEW_KEYS || self.has_repeated_key(head + 1)) {
-            len = self.merge_repeated_keys(head + 1);
+        if may_repeat && !self.has_repeated_keys {
+            self.has_repeated_keys = self.has_repeated_key(head + 1, len as usize);
         }
         self.close(head, |descendants| Token::Object { len, descendants });
         Ok(())
@@ -186,6 +211,17 @@ impl Visitor<'_> for KeyRecorder<'_, '_> {
 
 impl<'t> Recorder<'t> {
     #[inline(always)]
+    fn finish(mut self, max_depth: usize) -> Document<'t> {
+        self.document.depth = max_depth - self.least_room;
+        if self.has_repeated_keys {
+            let mut merged = Vec::with_capacity(self.document.tokens.len());
+            merge_repeated_keys(&self.document, 0, &mut merged);
+            self.document.tokens = merged;
+        }
+        self.document
+    }
+
+    #[inline(always)]
     fn push<E>(&mut self, token: Token) -> Result<(), E> {
         self.document.tokens.push(Cell::new(token));
         Ok(())
@@ -196,6 +232,7 @@ impl<'t> Recorder<'t> {
     fn open<E: de::Error>(&mut self) -> Result<usize, E> {
         self.too_deep = self.room == 0;
         self.room = self.room.checked_sub(1).ok_or_else(|| E::custom(ParseError::TooDeep))?;
+        self.least_room = self.least_room.min(self.room);
         self.push(Token::Null).map(|()| self.document.tokens.len() - 1)
     }
 
@@ -228,41 +265,58 @@ impl<'t> Recorder<'t> {
         })
     }
 
-    fn has_repeated_key(&self, first: usize) -> bool {
+    fn has_repeated_key(&self, first: usize, len: usize) -> bool {
+        let mut names = self.keys(first).filter_map(|key| self.document.str_at(key));
+        if len > FEW_KEYS {
+            let mut earlier = HashSet::with_capacity(len);
+            return !names.all(|name| earlier.insert(name));
+        }
         let mut earlier = [""; FEW_KEYS];
-        for (count, key) in self.keys(first).filter_map(|key| self.document.str_at(key)).enumerate() {
-            if earlier[..count].contains(&key) {
+        for (count, name) in names.enumerate() {
+            if earlier[..count].contains(&name) {
                 return true;
             }
-            earlier[count] = key;
+            earlier[count] = name;
         }
         false
     }
+}
 
-    /// Leaves each key once, in its first place with its last value, as json_decode() does, so that
-    /// the validator and the handler cannot see different things. Returns the number of members.
-    #[inline(never)]
-    fn merge_repeated_keys(&mut self, first: usize) -> u32 {
-        let document = &self.document;
-        let end_of = |key: usize| key + 1 + document.tokens[key + 1].get().size();
-        let keys: Vec<_> = self.keys(first).collect();
-        let mut places = HashMap::with_capacity(keys.len());
-        let mut kept = Vec::with_capacity(keys.len());
-        for &key in &keys {
-            match places.entry(document.str_at(key)) {
-                Entry::Occupied(place) => kept[*place.get()] = key,
-                Entry::Vacant(place) => {
-                    place.insert(kept.len());
-                    kept.push(key);
+/// Copies the value at `place` with each key once, in its first place with its last value, as json_decode()
+/// does, so that the validator and the handler cannot see different things.
+#[cold]
+fn merge_repeated_keys(document: &Document<'_>, place: usize, out: &mut Vec<Cell<Token>>) {
+    let (tokens, head) = (&document.tokens, out.len());
+    let after = |place: usize| place + tokens[place].get().size();
+    out.push(tokens[place].clone());
+    match tokens[place].get() {
+        Token::Array { len, .. } => {
+            (0..len).fold(place + 1, |element, _| {
+                merge_repeated_keys(document, element, out);
+                after(element)
+            });
+            out[head].set(Token::Array { len, descendants: (out.len() - head - 1) as u32 });
+        }
+        Token::Object { len, .. } => {
+            let (mut places, mut kept) = (HashMap::with_capacity(len as usize), Vec::new());
+            for key in std::iter::successors(Some(place + 1), |key| (*key < after(place)).then(|| after(key + 1)))
+                .take(len as usize)
+            {
+                match places.entry(document.str_at(key)) {
+                    Entry::Occupied(place) => kept[*place.get()] = key,
+                    Entry::Vacant(place) => {
+                        place.insert(kept.len());
+                        kept.push(key);
+                    }
                 }
             }
+            for &key in &kept {
+                out.push(tokens[key].clone());
+                merge_repeated_keys(document, key + 1, out);
+            }
+            out[head].set(Token::Object { len: kept.len() as u32, descendants: (out.len() - head - 1) as u32 });
         }
-        if kept.len() < keys.len() {
-            let merged: Vec<_> = kept.iter().flat_map(|&key| &document.tokens[key..end_of(key)]).cloned().collect();
-            self.document.tokens.truncate(first);
-            self.document.tokens.extend(merged);
-        }
-        kept.len() as u32
+        _ => {}
     }
 }
 
@@ -314,9 +368,16 @@ mod tests {
 
     #[test]
     fn whole_floats_are_noticed() {
-        for (json, whole) in
-            [("3.0", true), ("-3.0", true), ("1e30", true), ("-0", true), ("3.5", false), ("-0.5", false), ("3", false)]
-        {
+        for (json, whole) in [
+            ("3.0", true),
+            ("-3.0", true),
+            ("1e30", true),
+            ("-0.0", true),
+            ("-0", false),
+            ("3.5", false),
+            ("-0.5", false),
+            ("3", false),
+        ] {
             assert_eq!(Document::reread(json).has_whole_floats(), whole, "{json}");
         }
     }

@@ -34,7 +34,7 @@ fn collect(schema: &Value, path: &mut Vec<String>, found: &mut Vec<MirroredParam
             if found.iter().any(|other| other.header.eq_ignore_ascii_case(&header)) {
                 return Err(invalid("be unique in the schema"));
             }
-            if matches!(property["type"].as_str(), Some("number" | "array" | "object")) {
+            if matches!(property["type"].as_str(), Some("number" | "array" | "object" | "null")) {
                 return Err(invalid("be on a string, an integer or a boolean"));
             }
             found.push(MirroredParam { header, path: path.clone() });

@@ -6,6 +6,7 @@ mod mirrored;
 mod redact;
 mod repair;
 mod shape;
+mod stack;
 
 use std::sync::{Arc, OnceLock};
 
@@ -16,9 +17,11 @@ use crate::json::{Document, Node, Writer};
 use crate::protocol::MirroredParam;
 pub use explain::{Path, quote, report};
 use instance::Parsed;
+pub use mirrored::find as find_mirrored;
 pub use redact::REDACTED;
 pub use repair::Repairs;
 use shape::Shapes;
+use stack::with_room_for;
 
 /// Steps that one match of a pattern with lookaround or backreferences may take.
 const BACKTRACK_LIMIT: usize = 100_000;
@@ -80,8 +83,9 @@ impl Schema {
         if self.has_secrets { |node| format!("a value of type {}", node.type_name()) } else { quote }
     }
 
+    #[inline]
     pub fn accepts(&self, value: Node<'_>) -> bool {
-        self.validator.is_valid(value)
+        with_room_for(value, || self.validator.is_valid(value))
     }
 
     /// Lets `value` through as it is (`None`) or repaired, or lists its faults, a line each.
@@ -95,22 +99,26 @@ impl Schema {
         if repairs != Repairs::Output {
             self.settle_numbers(value)?;
         }
-        if self.validator.is_valid(value) { Ok(None) } else { self.admit_repaired(value, repairs, max_depth).map(Some) }
+        if self.accepts(value) { Ok(None) } else { self.admit_repaired(value, repairs, max_depth).map(Some) }
     }
 
     #[cold]
     fn admit_repaired(&self, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Result<Document<'static>, String> {
         let json = repair::apply(self.shapes(), value, repairs, max_depth);
         let Some(repaired) = json.and_then(|json| Document::parse_owned(json, usize::MAX).ok()) else {
-            return Err(explain::faults(&self.validator, self.quoter(), value));
+            return Err(self.faults(value));
         };
         if repairs != Repairs::Output {
             self.settle_numbers(repaired.root())?;
         }
-        if !self.validator.is_valid(repaired.root()) {
-            return Err(explain::faults(&self.validator, self.quoter(), repaired.root()));
+        if !self.accepts(repaired.root()) {
+            return Err(self.faults(repaired.root()));
         }
         Ok(repaired)
+    }
+
+    fn faults(&self, value: Node<'_>) -> String {
+        with_room_for(value, || explain::faults(&self.validator, self.quoter(), value))
     }
 
     /// Makes `3.0` an integer where the schema wants one, and refuses numbers that PHP would round.

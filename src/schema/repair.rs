@@ -83,8 +83,11 @@ impl Repairer {
     }
 
     fn is_really_object(&self, len: usize, shape: Shape<'_>) -> bool {
-        let wants_object = shape.types().allow(Types::OBJECT) && !shape.types().allow(Types::ARRAY);
-        wants_object && (len == 0 || (self.repairs == Repairs::Output && shape.is_map()))
+        let is_instead_of = |array| shape.types().allow(Types::OBJECT) && !shape.types().allow(array);
+        match len {
+            0 => is_instead_of(Types::EMPTY_ARRAY),
+            _ => self.repairs == Repairs::Output && shape.is_map() && is_instead_of(Types::ARRAY),
+        }
     }
 }
 

@@ -22,9 +22,10 @@ impl Types {
     pub const FRACTION: Types = Types(8);
     pub const NUMBER: Types = Types(4 | 8);
     pub const STRING: Types = Types(16);
-    pub const ARRAY: Types = Types(32);
+    pub const EMPTY_ARRAY: Types = Types(128);
+    pub const ARRAY: Types = Types(32 | 128);
     pub const OBJECT: Types = Types(64);
-    const ANY: Types = Types(127);
+    const ANY: Types = Types(255);
     const NONE: Types = Types(0);
 
     pub fn allow(self, any_of: Types) -> bool {
@@ -319,6 +320,7 @@ impl<'r> Builder<'r> {
         let own = [
             (schema == &Value::Bool(false)).then_some(Types::NONE),
             schema.get("type").map(Types::named),
+            schema["minItems"].as_u64().filter(|&least| least > 0).map(|_| Types(!Types::EMPTY_ARRAY.0)),
             schema.get("const").map(Types::of),
             schema.get("enum").map(|options| list(options).map(Types::of).fold(Types::NONE, Types::or)),
         ];
