@@ -53,7 +53,7 @@ $site->write('bootstrap/app.php', str_replace(
     "withRouting(then: fn () => require __DIR__ . '/../routes/bench.php', ",
     file_get_contents("{$site->root}/bootstrap/app.php"),
 ));
-$site->console('optimize');
+$site->optimize();
 $load = static fn(string $host): HttpLoad => new HttpLoad($site->web(), [
     'Host' => $host,
     'Authorization' => 'Bearer ada-token',

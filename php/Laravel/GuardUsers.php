@@ -22,6 +22,18 @@ use Petstack\Roxy\Principal;
  */
 final class GuardUsers extends Users
 {
+    /** False if the request would go to a session guard that has no session, which is slow to find nobody. */
+    public static function mayKnow(Request $request): bool
+    {
+        $auth = self::auth();
+
+        return (
+            $auth->hasResolvedGuards()
+            || $request->hasSession()
+            || config("auth.guards.{$auth->getDefaultDriver()}.driver") !== 'session'
+        );
+    }
+
     public function of(Request $request): ?Principal
     {
         /** @var Authenticatable|null $user */

@@ -21,6 +21,8 @@ final class McpController
         $factory = new ServerFactory($mount['server']);
         $server = $factory->create($mount['public'] ? ['requirePrincipal' => false] : []);
 
-        return (new HttpFoundationAdapter($server))->handle($request, $factory->users->of($request));
+        $principal = $mount['public'] && !GuardUsers::mayKnow($request) ? null : $factory->users->of($request);
+
+        return (new HttpFoundationAdapter($server))->handle($request, $principal);
     }
 }

@@ -72,8 +72,7 @@ final class LaravelTest extends GlueTestCase
         $site->console('make:roxy-resource', 'PriceList');
         $site->console('make:roxy-prompt', 'Essay');
         $site->console('vendor:publish', '--tag=roxy-config');
-        $site->console('config:cache');
-        $site->console('route:cache');
+        $site->optimize();
         $ada = $site->client('ada');
 
         self::assertFileExists("{$site->root}/config/roxy.php");
@@ -90,6 +89,33 @@ final class LaravelTest extends GlueTestCase
         self::assertSame('Write about tea.', $prompt['messages'][0]['content']['text']);
         self::assertSame(200, $site->route(null, '/mcp/public')->send(self::LIST)->status());
         self::assertSame(401, $site->route(null, '/mcp/unguarded')->send(self::LIST)->status());
+    }
+
+    public function testAPublicRouteStillKnowsAUser(): void
+    {
+        $site = new Site(Framework::Laravel, environment: ['SESSION_DRIVER' => 'file']);
+        $site->write('storage/framework/sessions/.keep', '');
+        $cookie = strstr(
+            $site->route(null, '/login/2')->request('GET')->header('set-cookie'),
+            ';',
+            before_needle: true,
+        );
+        $whoami = static fn(
+            Site $site,
+            ?string $user,
+            string $path,
+            array $headers = [],
+        ): ?string => self::data($site->client($user, $path)->request(
+            'tools/call',
+            ['name' => 'whoami'],
+            $headers,
+        ))['id'];
+
+        self::assertSame('App\Models\User:2', $whoami($site, null, '/mcp/public', ['Cookie' => $cookie]));
+        self::assertSame('App\Models\User:1', $whoami($site, 'ada', '/mcp/public-guarded'));
+        self::assertNull($whoami($site, 'ada', '/mcp/public-stateless'));
+        $tokensByDefault = new Site(Framework::Laravel, environment: ['AUTH_GUARD' => 'api']);
+        self::assertSame('App\Models\User:1', $whoami($tokensByDefault, 'ada', '/mcp/public-stateless'));
     }
 
     public function testAnApplicationWithNoMcpFolderServesNothing(): void

@@ -121,6 +121,23 @@ final class Site
         return $process->exitCode() === 0 ? $output : throw new \RuntimeException($output . $this->app->log());
     }
 
+    /** Does what a deployment of a Laravel application does. */
+    public function optimize(): void
+    {
+        self::shell(
+            'composer',
+            'dump-autoload',
+            '--optimize',
+            '--no-plugins',
+            '--no-interaction',
+            '--ignore-platform-reqs',
+            "--working-dir={$this->root}",
+        );
+        $this->console('config:cache');
+        $this->console('event:cache');
+        $this->console('route:cache');
+    }
+
     /** The folder of the application as it is after `composer install`. */
     private static function installed(Framework $framework): string
     {
