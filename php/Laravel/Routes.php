@@ -36,8 +36,9 @@ final class Routes
     /** Clients read the metadata before they have a token, so it is outside the endpoint's middleware. */
     public static function mountOAuthMetadata(): void
     {
+        // A configuration that was cached before the package was installed has none.
         /** @var array<string, array{oauth?: array{resource?: string|null}|null}> $servers */
-        $servers = config('roxy.servers');
+        $servers = config('roxy.servers', []);
         foreach ($servers as $name => $config) {
             $resource = $config['oauth']['resource'] ?? null;
             if ($resource !== null) {

@@ -42,7 +42,7 @@ final class ServerConfig
     public function __construct(string $name)
     {
         /** @var array<string, array<string, mixed>> $servers */
-        $servers = config('roxy.servers');
+        $servers = config('roxy.servers', []);
         $entry = $servers[$name] ?? throw new \InvalidArgumentException("config/roxy.php has no server \"{$name}\".");
         /**
          * @var array{

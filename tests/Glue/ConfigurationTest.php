@@ -89,6 +89,19 @@ final class ConfigurationTest extends GlueTestCase
     }
 
     /** @dataProvider frameworks */
+    public function testAChangeAnnouncedByTheContainersServerReachesAListener(Framework $framework): void
+    {
+        $site = new Site($framework, $framework->config(['default' => ['subscriptions' => true]]));
+        $stream = $site->client('ada')->request('subscriptions/listen', ['notifications' => [
+            'toolsListChanged' => true,
+        ]]);
+        $stream->next();
+        $site->client('bob')->call('announce')->text();
+
+        self::assertSame('notifications/tools/list_changed', $stream->next()['method']);
+    }
+
+    /** @dataProvider frameworks */
     public function testASealOpensOnAnyHostWithTheApplicationsKey(Framework $framework): void
     {
         $asked = self::site($framework)->client('ada')->call('confirm')->result();

@@ -118,6 +118,17 @@ final class LaravelTest extends GlueTestCase
         self::assertSame('App\Models\User:1', $whoami($tokensByDefault, 'ada', '/mcp/public-stateless'));
     }
 
+    public function testAConfigurationCachedBeforeThePackageCameCanBeCleared(): void
+    {
+        $site = new Site(Framework::Laravel);
+        $site->console('config:cache');
+        $cached = file_get_contents("{$site->root}/bootstrap/cache/config.php");
+        $site->write('bootstrap/cache/config.php', str_replace("'roxy' =>", "'other' =>", $cached));
+        $site->console('config:clear');
+
+        self::assertContains('find_order', self::tools($site->client('ada')));
+    }
+
     public function testAnApplicationWithNoMcpFolderServesNothing(): void
     {
         $site = new Site(Framework::Laravel);

@@ -9,6 +9,7 @@ use Petstack\Roxy\Attribute\Inject;
 use Petstack\Roxy\CallContext;
 use Petstack\Roxy\Principal;
 use Petstack\Roxy\Result;
+use Petstack\Roxy\Server;
 
 /** The tools that both applications have. */
 trait Probe
@@ -65,6 +66,14 @@ trait Probe
     public function repeat(string $text, array $counts, Note $note): array
     {
         return ['text' => $text, 'counts' => (object) $counts, 'note' => $note->text, 'shelf' => $note->shelf->label];
+    }
+
+    #[AsTool]
+    public function announce(#[Inject] Server $server): string
+    {
+        $server->notifyToolsChanged();
+
+        return 'Announced.';
     }
 
     #[AsTool(task: true)]
