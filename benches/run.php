@@ -32,7 +32,8 @@ foreach ([
     'payloads',
     'scaling',
 ] as $group) {
-    $rows += require __DIR__ . "/rows/{$group}.php";
+    // In a scope of its own.
+    $rows += (static fn(): array => require __DIR__ . "/rows/{$group}.php")();
 }
 
 $patterns = array_slice($argv, 1);
