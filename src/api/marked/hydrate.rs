@@ -23,6 +23,9 @@ use crate::zend::{Loaded, Owned, Thrown, call_function, decode, has_room_for};
 const OBJECTS_BETWEEN_CHECKS: usize = 64;
 const LARGE_OBJECT: usize = 4 << 10;
 
+/// How often over the whole message may be read again, for other members of its unions.
+const MOST_READINGS: usize = 8;
+
 pub type Arguments = SmallVec<[Owned; 8]>;
 
 pub enum Refusal {
@@ -87,6 +90,7 @@ pub struct Hydrator<'a> {
     context: &'a Owned,
     cases: Option<HashMap<*const Case, Owned>>,
     objects: usize,
+    values_read_again: usize,
     /// Inside a sensitive parameter, whose value no message may show.
     is_secret: bool,
 }
@@ -95,7 +99,17 @@ impl<'a> Hydrator<'a> {
     #[inline]
     pub fn new(linked: &'a Linked, mount: Mount<'a>, subject: &'a str, context: &'a Owned) -> Self {
         let classes = &linked.derived.blueprint.classes;
-        Hydrator { linked, classes, mount, subject, context, cases: None, objects: 0, is_secret: false }
+        Hydrator {
+            linked,
+            classes,
+            mount,
+            subject,
+            context,
+            cases: None,
+            objects: 0,
+            values_read_again: 0,
+            is_secret: false,
+        }
     }
 
     #[inline]
@@ -187,10 +201,7 @@ impl<'a> Hydrator<'a> {
                 self.fill(fields, Some(node), path, &mut values)?;
                 Ok(Owned::map(fields.iter().map(|field| &field.name).zip(values).filter(|(_, value)| value.is_set())))
             }
-            (Ty::Union(members), _) => match self.choose(members, node)? {
-                Some(member) => self.compound(member, node, path),
-                None => Err(self.mismatch("one of the allowed alternatives", node, path)),
-            },
+            (Ty::Union(members), _) => self.alternative(members, node, path),
             (Ty::Literal(Scalar::Int(number)), _) if self.is_of_kind(ty, node) => Ok((*number).into()),
             (Ty::Int { .. }, Value::Float(number)) if self.is_of_kind(ty, node) => Ok((number as i64).into()),
             (Ty::Float, Value::Int(number)) => Ok((number as f64).into()),
@@ -277,19 +288,36 @@ impl<'a> Hydrator<'a> {
         }
     }
 
-    /// The member of a union that the value is valid for, and that says the most about it.
-    fn choose<'t>(&self, members: &'t [Ty], node: Node<'_>) -> Hydrated<Option<&'t Ty>> {
+    /// As the member of a union that the value is valid for, and that says the most about it.
+    fn alternative(&mut self, members: &[Ty], node: Node<'_>, path: &Path<'_>) -> Hydrated {
         let mut candidates: SmallVec<[&Ty; 4]> =
             members.iter().filter(|member| self.is_of_kind(member, node)).collect();
         candidates.sort_by_key(|member| std::cmp::Reverse(self.closeness(member, node)));
-        let last = candidates.pop();
-        for candidate in candidates {
-            if matches!(candidate, &Ty::INT | Ty::Float) || self.linked.is_valid(candidate, node)? {
-                return Ok(Some(candidate));
+        let mut first_refusal = None;
+        for (place, &candidate) in candidates.iter().enumerate() {
+            // The union as a whole was valid, so if no other member is, the last one is.
+            let is_only_one_left = place + 1 == candidates.len() && first_refusal.is_none();
+            if !is_only_one_left
+                && !matches!(candidate, &Ty::INT | Ty::Float)
+                && !self.linked.is_valid(candidate, node)?
+            {
+                continue;
+            }
+            // A schema cannot tell that a text is no date, or that an integer is too large for PHP.
+            match self.compound(candidate, node, path) {
+                Err(refusal) if matches!(*refusal, Refusal::Invalid(_)) && self.may_read_again(node) => {
+                    first_refusal.get_or_insert(refusal);
+                }
+                value => return value,
             }
         }
-        // The union as a whole was valid, so if no other member is, this one is.
-        Ok(last)
+        Err(first_refusal.unwrap_or_else(|| self.mismatch("one of the allowed alternatives", node, path)))
+    }
+
+    /// Unions within unions could otherwise double the work on every level.
+    fn may_read_again(&mut self, node: Node<'_>) -> bool {
+        self.values_read_again += node.descendants().len();
+        self.values_read_again <= MOST_READINGS * node.document().root().descendants().len()
     }
 
     fn closeness(&self, ty: &Ty, node: Node<'_>) -> usize {
