@@ -27,6 +27,11 @@ final class Routes
             'middleware' => [RefuseInJson::class, ...$route->middleware()],
         ]);
 
+        // That group checks no CSRF token, and excluding a middleware slows every request.
+        if (in_array('api', $route->middleware(), strict: true)) {
+            return $route;
+        }
+
         // Clients have no CSRF token. The server checks Origin instead, and takes no body that a form can send.
         return $route->withoutMiddleware(
             class_exists(PreventRequestForgery::class) ? PreventRequestForgery::class : VerifyCsrfToken::class,
