@@ -146,7 +146,7 @@ final class Client
     public function complete(string $of, string $argument, string $value = '', array $arguments = []): array {}
 
     /**
-     * Goes on waiting for the task of a TimeoutException.
+     * Goes on waiting for the task that a ClientException names.
      *
      * @param Progress|null $progress
      */

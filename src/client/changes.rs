@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::host::{Deadline, Errand};
 use super::link::Turn;
-use super::mailbox::Changes;
+use super::mailbox::{Changes, StandingStream};
 use super::session::Session;
 use super::{Error, ErrorKind, Request};
 use crate::json::Node;
@@ -59,9 +59,10 @@ impl Errand<'_> {
                 errand.resubscribe(topics)?;
             }
             session.link.catch_up();
-            match self.next_change(&session).map_err(|error| session.explain(error))? {
-                None if !self.is_late() => {}
-                change => return Ok(change),
+            match self.next_change(&session).map_err(|error| session.explain(error)) {
+                // The stream has outlived its token. A new connection gets another, or fails.
+                Ok(None) | Err(Error { kind: ErrorKind::Challenge { .. }, .. }) if !self.is_late() => {}
+                outcome => return outcome,
             }
         }
     }
@@ -155,6 +156,15 @@ impl Errand<'_> {
             if session.capability(&path).and_then(Node::as_bool) != Some(true) {
                 return Err(unsupported(topic));
             }
+        }
+        let settled = std::future::poll_fn(|_| match session.link.mailbox.open().stream {
+            StandingStream::Opening => Poll::Pending,
+            stream => Poll::Ready(stream),
+        });
+        if !wanted.is_empty()
+            && self.wait(&session.link, settled).map_err(|error| session.explain(error))? == StandingStream::Refused
+        {
+            return Err(Error::connection("The server refused to open a stream for its changes."));
         }
         let added = wanted.difference(before).map(|topic| ("resources/subscribe", topic));
         let removed = before.difference(wanted).map(|topic| ("resources/unsubscribe", topic));

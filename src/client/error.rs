@@ -8,29 +8,40 @@ pub struct Error {
     pub message: String,
     /// The end of what a server that we started has written to its standard error.
     pub stderr: String,
+    /// The task that was being waited for, if it may still be running.
+    pub task: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ErrorKind {
     /// The server cannot be reached, or has gone. `status` is that of HTTP, or 0.
-    Connection { status: u16 },
-    /// `task` is the task that was being waited for, which goes on.
-    Timeout { task: Option<String> },
+    Connection {
+        status: u16,
+    },
+    Timeout,
     /// The server sent what the protocol or a limit does not allow.
     Protocol,
     /// A JSON-RPC error.
-    Server { code: i32, data: Option<String> },
+    Server {
+        code: i32,
+        data: Option<String>,
+    },
     /// The server refused our credentials, with this status and `WWW-Authenticate`.
-    Challenge { status: u16, header: String },
+    Challenge {
+        status: u16,
+        header: String,
+    },
     /// `url` is where the user can give access.
-    Authorization { url: Option<String> },
+    Authorization {
+        url: Option<String>,
+    },
     /// The host failed, and knows why.
     Interrupted,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error { kind, message: message.into(), stderr: String::new() }
+        Error { kind, message: message.into(), stderr: String::new(), task: None }
     }
 
     pub fn connection(message: impl Into<String>) -> Error {

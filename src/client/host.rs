@@ -94,13 +94,13 @@ impl Deadline {
         Deadline { at: clock.now() + timeout, timeout }
     }
 
-    pub fn missed(self, task: Option<String>) -> Error {
+    pub fn missed(self, task: Option<&str>) -> Error {
         let seconds = self.timeout.as_secs_f64();
-        let message = match &task {
+        let message = match task {
             Some(task) => format!("The task {task:?} did not finish within {seconds} seconds (timeout)."),
             None => format!("The server did not answer within {seconds} seconds (timeout)."),
         };
-        Error::new(ErrorKind::Timeout { task }, message)
+        Error::new(ErrorKind::Timeout, message)
     }
 }
 

@@ -12,7 +12,7 @@ use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, LOCATION, WWW_AUTHENTICA
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use parking_lot::Mutex;
 use reqwest::{RequestBuilder, Response, Url, redirect};
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::common::client_side_sse::FixedInterval;
 use rmcp::transport::streamable_http_client::{
@@ -22,7 +22,7 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use sse_stream::{Sse, SseStream};
 
 use super::error::{sample, with_causes};
-use super::mailbox::{Mailbox, number};
+use super::mailbox::{Mailbox, StandingStream, number};
 use super::settings::shown;
 use super::wire::{self, Outgoing};
 use super::{Endpoint, Error, ErrorKind};
@@ -256,6 +256,12 @@ impl StreamableHttpClient for Http {
         let request = self.0.request(Method::POST, session.as_deref(), headers).body(wire::encode(&message));
         let response = self.0.send(request, session.is_some()).await?;
         let (status, session) = (response.status(), header(&response, SESSION_ID).map(str::to_owned));
+        if matches!(&message, JsonRpcMessage::Request(sent) if matches!(sent.request, ClientRequest::InitializeRequest(_)))
+        {
+            // rmcp opens a standing stream only for a session.
+            self.0.mailbox.open().stream =
+                if session.is_some() { StandingStream::Opening } else { StandingStream::Refused };
+        }
         match wire::id_of(&message) {
             None if status.is_success() => Ok(StreamableHttpPostResponse::Accepted),
             None => Err(HttpError::Client(refused(
@@ -294,24 +300,26 @@ impl StreamableHttpClient for Http {
         let request = self.0.request(Method::GET, session.as_deref(), headers);
         let is_resuming = last_event.is_some();
         let request = last_event.into_iter().fold(request, |request, id| request.header("last-event-id", id));
-        match self.0.send(request, session.is_some()).await {
-            Ok(response) if is_event_stream(&response) => {
-                self.0.stream_failures.store(0, Relaxed);
-                Ok(self.0.events(response))
-            }
+        let is_first = !is_resuming && self.0.mailbox.open().stream == StandingStream::Opening;
+        let outcome = match self.0.send(request, session.is_some()).await {
+            Ok(response) if is_event_stream(&response) => Ok(self.0.events(response)),
+            // A server with no route for GET says 404 too, and its session is as good as ever.
+            _ if is_first => Err(HttpError::ServerDoesNotSupportSse),
             Ok(response) if response.status().is_server_error() => {
                 Err(HttpError::Client(refused(&self.0.url, response.status(), b"")))
             }
             Ok(_) => Err(HttpError::ServerDoesNotSupportSse),
-            // A server with no route for GET says 404 too, and its session is as good as ever.
-            Err(HttpError::SessionExpired) if !is_resuming => Err(HttpError::ServerDoesNotSupportSse),
-            Err(HttpError::Client(error)) => {
-                if self.0.stream_failures.fetch_add(1, Relaxed) + 1 >= MOST_STREAM_FAILURES {
-                    self.0.mailbox.fail(error.clone());
-                }
-                Err(HttpError::Client(error))
-            }
             Err(error) => Err(error),
+        };
+        let failures = if outcome.is_ok() { 0 } else { self.0.stream_failures.load(Relaxed) + 1 };
+        self.0.stream_failures.store(failures, Relaxed);
+        match &outcome {
+            Err(HttpError::Client(error)) if failures >= MOST_STREAM_FAILURES => self.0.mailbox.fail(error.clone()),
+            _ if is_resuming => {}
+            Ok(_) => self.0.mailbox.open().set_stream(StandingStream::Open),
+            Err(HttpError::ServerDoesNotSupportSse) => self.0.mailbox.open().set_stream(StandingStream::Refused),
+            Err(_) => {}
         }
+        outcome
     }
 }

@@ -7,7 +7,7 @@ use std::task::Waker;
 
 use parking_lot::{Mutex, MutexGuard};
 use rmcp::ErrorData;
-use rmcp::model::{CustomRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult};
+use rmcp::model::{CustomRequest, ErrorCode, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
@@ -46,9 +46,11 @@ pub struct Mail {
     /// The requests that someone waits for, with their results once those have come.
     pub awaited: HashMap<i64, Option<Vec<u8>>>,
     pub events: VecDeque<Event>,
-    /// The latest result of `initialize` or `server/discover`, and how many there have been.
+    /// The latest result of `initialize` or `server/discover`.
     pub greeting: String,
-    pub greetings: usize,
+    /// How often rmcp has made the HTTP session, or its standing stream, anew.
+    pub renewals: usize,
+    pub stream: StandingStream,
     /// Changes are kept only once there is a subscription.
     pub changes: Option<Changes>,
     /// The last `subscriptions/listen` that was acknowledged.
@@ -56,6 +58,15 @@ pub struct Mail {
     /// Why the connection is of no more use.
     pub fault: Option<Error>,
     pub waker: Option<Waker>,
+}
+
+/// What a server of the handshake era sends changes on: a GET, or the pipe itself.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum StandingStream {
+    Opening,
+    #[default]
+    Open,
+    Refused,
 }
 
 /// A queue in which nothing waits twice.
@@ -161,26 +172,30 @@ impl Mailbox {
                 }
             }
             Envelope { error: Some(error), id, .. } => {
-                // With no id it can still be matched, if only one request is open.
+                // A request that could not be read is refused with no id, and is known if only one is open.
+                let is_unread = matches!(error.code, ErrorCode::PARSE_ERROR | ErrorCode::INVALID_REQUEST);
                 let open = || mail.awaited.keys().filter(|id| mail.listening != Some(**id));
-                let only = || open().next().filter(|_| open().count() == 1).map(|id| RequestId::Number(*id));
+                let only =
+                    || open().next().filter(|_| is_unread && open().count() == 1).map(|id| RequestId::Number(*id));
                 Ok(Some(JsonRpcMessage::error(error, id.or_else(only))))
             }
-            Envelope { result: Some(result), id: Some(id), .. } => {
+            Envelope { result, id: Some(id), .. } => {
+                let result = result.unwrap_or(RawValue::NULL);
                 let id = number(&id).ok_or_else(|| malformed(&"a reply to no request"))?;
                 match mail.awaited.get_mut(&id) {
                     Some(slot) => *slot = Some(result.get().into()),
                     // Only the requests that open a connection are rmcp's own.
                     None if is_greeting(result) => {
                         mail.greeting = result.get().into();
-                        mail.greetings += 1;
+                        mail.renewals += 1;
                         return typed();
                     }
                     None => {}
                 }
                 Ok(Some(receipt(id)))
             }
-            _ => Err(malformed(&"no method, result or error")),
+            // Some servers answer notifications.
+            Envelope { id: None, .. } => Ok(None),
         }
     }
 }
@@ -195,6 +210,12 @@ fn is_greeting(result: &RawValue) -> bool {
 }
 
 impl Mail {
+    pub fn set_stream(&mut self, stream: StandingStream) {
+        self.renewals += usize::from(self.stream == StandingStream::Open);
+        self.stream = stream;
+        self.wake();
+    }
+
     fn wake(&mut self) {
         if let Some(waker) = self.waker.take() {
             waker.wake();

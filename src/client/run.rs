@@ -84,14 +84,19 @@ impl Run<'_> {
     }
 
     fn fail(&mut self, call: &Call, error: Error) -> Result<(), Error> {
-        // A task that has timed out can be waited for again, and one that has failed is over.
-        if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::Protocol) {
-            self.cancel_task(call);
-        }
+        // A task that has failed is over, and one that is merely out of reach can be waited for again.
+        let task = match error.kind {
+            ErrorKind::Interrupted | ErrorKind::Protocol => {
+                self.cancel_task(call);
+                None
+            }
+            ErrorKind::Server { .. } => None,
+            _ => call.task().map(Box::from),
+        };
         if error.kind == ErrorKind::Interrupted {
             return Err(error);
         }
-        (self.finish)(call.place, Err(self.session.explain(error)))
+        (self.finish)(call.place, Err(Error { task, ..self.session.explain(error) }))
     }
 
     fn cancel_task(&self, call: &Call) {
@@ -162,7 +167,7 @@ impl Run<'_> {
         );
         for call in due {
             if call.deadline.at <= now {
-                self.fail(&call, call.deadline.missed(call.task().map(str::to_owned)))?;
+                self.fail(&call, call.deadline.missed(call.task()))?;
             } else {
                 self.send(call)?;
             }

@@ -39,8 +39,8 @@ pub struct Session {
     pub greeting: Reply,
     /// The members of every request's `_meta`.
     pub meta: Arc<str>,
-    /// rmcp makes a new handshake when an HTTP session has expired. This many have been seen to.
-    greetings: Cell<usize>,
+    /// How many of the mailbox's renewals have been seen to.
+    renewals: Cell<usize>,
     pub is_subscribed: Cell<bool>,
     pub listening: RefCell<Option<Pending>>,
 }
@@ -72,7 +72,7 @@ impl Errand<'_> {
             }
         };
         if session.is_renewed() {
-            session.greetings.set(session.link.mailbox.open().greetings);
+            session.renewals.set(session.link.mailbox.open().renewals);
             session.is_subscribed.set(false);
             self.ask_for_logs(&session)?;
         }
@@ -148,7 +148,7 @@ impl Errand<'_> {
             } else {
                 "".into()
             },
-            greetings: Cell::new(0),
+            renewals: Cell::new(0),
             is_subscribed: Cell::new(false),
             listening: RefCell::default(),
         })
@@ -248,7 +248,7 @@ impl Session {
     }
 
     pub fn is_renewed(&self) -> bool {
-        self.greetings.get() != self.link.mailbox.open().greetings
+        self.renewals.get() != self.link.mailbox.open().renewals
     }
 
     pub fn send(&self, request: Outgoing) -> Result<Pending, Error> {

@@ -9,4 +9,7 @@ class ClientException extends \RuntimeException
 {
     /** The last 4 KiB that a server which the client started has written to its standard error. */
     public function getStderr(): string {}
+
+    /** The task that the call had become, if it may still be running. See Client::waitForTask(). */
+    public function getTaskId(): ?string {}
 }

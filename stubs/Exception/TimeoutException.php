@@ -5,8 +5,4 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Exception;
 
 /** The server did not answer in time. The request is cancelled, unless it had become a task. */
-class TimeoutException extends ClientException
-{
-    /** The task that is still running, for Client::waitForTask() and cancelTask(). */
-    public function getTaskId(): ?string {}
-}
+class TimeoutException extends ClientException {}

@@ -14,23 +14,27 @@ pub const NAME: &str = roxy!("Exception\\ClientException");
 
 /// `Exception` itself has seven properties.
 const STDERR: usize = 7;
+const TASK: usize = 8;
 /// The one property that a kind may add.
-const DETAIL: usize = 8;
+const DETAIL: usize = 9;
 
 const OPTIONAL_TEXT: Type = Type::STRING.or_null();
 
 pub static BASE: Class = Class::open(NAME)
     .extends("RuntimeException")
-    .properties(&[Property::variable("stderr", OPTIONAL_TEXT, Initial::Null)])
-    .methods(&[method!(Signature::new("getStderr", &[], Type::STRING), |frame| {
-        Ok(Owned::string(frame.this().slot(STDERR).bytes()))
-    })]);
+    .properties(&[
+        Property::variable("stderr", OPTIONAL_TEXT, Initial::Null),
+        Property::variable("taskId", OPTIONAL_TEXT, Initial::Null),
+    ])
+    .methods(&[
+        method!(Signature::new("getStderr", &[], Type::STRING), |frame| {
+            Ok(Owned::string(frame.this().slot(STDERR).bytes()))
+        }),
+        method!(Signature::new("getTaskId", &[], OPTIONAL_TEXT), |frame| Ok(frame.this().slot(TASK).to_owned())),
+    ]);
 pub static CONNECTION: Class = Class::open(roxy!("Exception\\ConnectionException")).extends(NAME);
 pub static PROTOCOL: Class = Class::open(roxy!("Exception\\ProtocolException")).extends(NAME);
-pub static TIMEOUT: Class = Class::open(roxy!("Exception\\TimeoutException"))
-    .extends(NAME)
-    .properties(&[Property::variable("taskId", OPTIONAL_TEXT, Initial::Null)])
-    .methods(&[method!(Signature::new("getTaskId", &[], OPTIONAL_TEXT), detail)]);
+pub static TIMEOUT: Class = Class::open(roxy!("Exception\\TimeoutException")).extends(NAME);
 pub static SERVER: Class = Class::open(roxy!("Exception\\ServerException"))
     .extends(NAME)
     .properties(&[Property::variable("data", Type::MIXED, Initial::Null)])
@@ -61,7 +65,7 @@ pub fn exception(error: &Error) -> Result<Exception, Thrown> {
     };
     let (class, code, detail): (_, i64, _) = match &error.kind {
         ErrorKind::Connection { status } => (&CONNECTION, (*status).into(), None),
-        ErrorKind::Timeout { task } => (&TIMEOUT, 0, task.as_ref().map(Owned::string)),
+        ErrorKind::Timeout => (&TIMEOUT, 0, None),
         ErrorKind::Protocol => (&PROTOCOL, 0, None),
         ErrorKind::Server { code, data } => (&SERVER, (*code).into(), data.as_ref().and_then(parsed)),
         ErrorKind::Challenge { status, .. } => (&AUTHORIZATION, (*status).into(), None),
@@ -71,6 +75,7 @@ pub fn exception(error: &Error) -> Result<Exception, Thrown> {
     let exception = throw(class.name(), "").catch();
     call_method(exception.object(), "__construct", &[Owned::string(error.to_string()), code.into()])?;
     exception.object().update(STDERR, |slot| *slot = Owned::string(&error.stderr));
+    exception.object().update(TASK, |slot| *slot = Owned::optional_string(error.task.as_deref()));
     if let Some(detail) = detail {
         exception.object().update(DETAIL, |slot| *slot = detail);
     }

@@ -38,17 +38,14 @@ pub fn to_php(node: Node<'_>) -> Result<Owned, Error> {
 /// `properties` it would be refused.
 pub fn to_php_exactly(node: Node<'_>) -> Result<Owned, Thrown> {
     fn convert(node: Node<'_>) -> Result<Owned, Thrown> {
-        if !node.descendants().any(|inner| inner.members().is_some_and(|members| members.len() == 0)) {
-            return Ok(decode(node));
-        }
         match node.value() {
             Value::Array(elements) => Owned::try_list(elements.map(convert)),
-            _ if node.entries().len() == 0 => call_function("json_decode", &[Owned::string("{}")]),
-            _ => Ok(Owned::map(
-                node.entries()
-                    .map(|(name, member)| Ok((name, convert(member)?)))
-                    .collect::<Result<Vec<_>, Thrown>>()?,
-            )),
+            Value::Object(members) if members.len() == 0 => call_function("json_decode", &[Owned::string("{}")]),
+            Value::Object(members) => members
+                .map(|(name, member)| Ok((name, convert(member)?)))
+                .collect::<Result<Vec<_>, _>>()
+                .map(Owned::map),
+            _ => Ok(decode(node)),
         }
     }
     check_room(node)?;

@@ -9,7 +9,8 @@ use crate::json::{DEEPEST, Document, Node, Writer};
 
 pub fn perform(errand: &Errand<'_>, tool: &str, words: &[String], as_json: bool) -> Result<(String, Status), Failure> {
     let given = words.iter().map(|word| Argument::read(word)).collect::<Result<Vec<_>, _>>()?;
-    let tools = errand.list(List::Tools)?;
+    let is_typed = |argument: &Argument<'_>| matches!(argument, Argument::Object(_));
+    let tools = if given.iter().all(is_typed) { Document::empty_object() } else { errand.list(List::Tools)? };
     let definition = tools.root().elements().into_iter().flatten().find(|listed| listed.get_str("name") == Some(tool));
     let schema_of = |name: &str| definition?.get("inputSchema")?.get("properties")?.get(name);
     let arguments = object(|out| {

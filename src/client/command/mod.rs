@@ -80,7 +80,7 @@ fn report(failure: Failure, as_json: bool) -> Status {
         Failure::Usage(problem) => (Status::Usage, "usage", Error::protocol(problem)),
         Failure::Client(error) => match error.kind {
             ErrorKind::Server { .. } => (Status::Refused, "server", error),
-            ErrorKind::Timeout { .. } => (Status::Timeout, "timeout", error),
+            ErrorKind::Timeout => (Status::Timeout, "timeout", error),
             ErrorKind::Challenge { .. } | ErrorKind::Authorization { .. } => {
                 (Status::Unauthorized, "authorization", error)
             }

@@ -70,6 +70,19 @@ final class ChangeTest extends ClientTestCase
         self::assertThrows(ConnectionException::class, $client->waitForChange(...));
     }
 
+    public function testAnOlderServersStreamMustOpenAndItsReopeningIsAGap(): void
+    {
+        $origin = $this->web(subscriptions: true);
+        $streamless = new Client("{$origin}/no-stream", protocolVersion: '2025-11-25');
+        $brief = new Client("{$origin}/brief-stream", protocolVersion: '2025-11-25');
+
+        self::assertThrows(ConnectionException::class, static fn() => $streamless->subscribe('tools'), 'stream');
+        self::assertFalse($streamless->callTool('pid')->isError);
+
+        $brief->subscribe('tools');
+        self::assertSame('tools', $brief->waitForChange());
+    }
+
     /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::eras */
     public function testAServerThatReportsNoChangesSaysSo(Era $era): void
     {

@@ -102,9 +102,9 @@ final class CommandTest extends ClientTestCase
         $cases = [
             [1, 'server', 'nothing', ['call', self::fixture('server'), 'nothing']],
             [2, 'usage', 'neither a PHP script nor a URL', ['list', 'missing.php']],
-            [3, 'connection', 'the last words', ['call', '-e', 'TOOLS=[]', 'exit', ...$unruly]],
-            [3, 'protocol', 'not a message', ['call', '-e', 'TOOLS=[]', 'babble', ...$unruly]],
-            [4, 'timeout', '0.1 seconds', ['call', '-e', 'TOOLS=[]', '--timeout', '0.1', 'ignore', ...$unruly]],
+            [3, 'connection', 'the last words', ['call', 'exit', ...$unruly]],
+            [3, 'protocol', 'not a message', ['call', 'babble', ...$unruly]],
+            [4, 'timeout', '0.1 seconds', ['call', '--timeout', '0.1', 'ignore', ...$unruly]],
             [5, 'authorization', '401', ['list', "{$this->web()}/protected"]],
         ];
 

@@ -10,6 +10,7 @@ use Petstack\Roxy\Exception\TimeoutException;
 use Petstack\Roxy\Tests\Process\Client\Support\ClientTestCase;
 use Petstack\Roxy\Tests\Process\Support\EntryPoint;
 use Petstack\Roxy\Tests\Process\Support\Era;
+use Petstack\Roxy\Tests\Process\Support\Php;
 use Petstack\Roxy\Tests\Process\Support\Table;
 use Petstack\Roxy\Tests\Process\Support\Wait;
 
@@ -44,6 +45,18 @@ final class RequestTest extends ClientTestCase
         );
         self::assertSame(['10', '100'], $client->complete('review', 'lines', '1'));
         self::assertSame(['green', 'grey'], $client->complete('color://{name}', 'name', 'gr'));
+    }
+
+    /** @dataProvider everyConnection */
+    public function testAToolCanCallAnotherServerAndPassOnItsProgress(EntryPoint $entryPoint, Era $era): void
+    {
+        $client = $this->connect($entryPoint, $era);
+        $open = fn(): string => $this->app->workspace->write('gate', '');
+
+        $result = $client->callTool('relay', ['command' => Php::command([], $this->app->script)], $open);
+
+        self::assertSame('through', $result->text);
+        self::assertFileExists("{$this->app->workspace->path}/gate");
     }
 
     /** @dataProvider transports */

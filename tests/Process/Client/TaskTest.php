@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Tests\Process\Client;
 
 use Petstack\Roxy\Client;
+use Petstack\Roxy\Exception\ConnectionException;
 use Petstack\Roxy\Exception\ServerException;
 use Petstack\Roxy\Exception\TimeoutException;
 use Petstack\Roxy\Tests\Process\Client\Support\ClientTestCase;
@@ -37,6 +38,19 @@ final class TaskTest extends ClientTestCase
         $this->app->workspace->write('gate', '');
 
         self::assertSame('through', (new Client($this->webServers[0]->url()))->waitForTask($task)->text);
+    }
+
+    public function testALostConnectionLeavesTheTasksId(): void
+    {
+        $client = $this->connect(EntryPoint::Listen, elicit: function (): array {
+            $this->webServers = [];
+
+            return ['name' => 'Ada'];
+        });
+
+        $failure = self::assertThrows(ConnectionException::class, static fn() => $client->callTool('task_greet'));
+
+        self::assertIsString($failure->getTaskId());
     }
 
     public function testATaskCanBeCancelled(): void

@@ -20,6 +20,7 @@ final class UnrulyServerTest extends ClientTestCase
      * @testWith [""]
      *           ["banner"]
      *           ["strict"]
+     *           ["answers-all"]
      */
     public function testItFallsBackToTheHandshake(string $quirk): void
     {
@@ -156,6 +157,11 @@ final class UnrulyServerTest extends ClientTestCase
             $refusal->getCode(),
             $refusal->getData(),
         ]);
+    }
+
+    public function testARefusalWithNoIdFailsTheOneOpenRequest(): void
+    {
+        self::assertThrows(ServerException::class, static fn() => self::unruly()->callTool('unread'), 'Unreadable.');
     }
 
     public function testAListThatNeverEndsIsGivenUp(): void

@@ -83,9 +83,9 @@ abstract class ClientTestCase extends ApiTestCase
     }
 
     /** Starts fixtures/web.php, and gives its origin. */
-    protected function web(): string
+    protected function web(mixed ...$options): string
     {
-        $this->app = new App(self::fixture('web'));
+        $this->app = new App(self::fixture('web'), $options);
         $server = WebServer::builtIn($this->app);
         $this->webServers[] = $server;
 
