@@ -1,10 +1,11 @@
 //! `CallContext`. Most handlers read none of it, so all but its properties are built on demand.
 
 use super::exception::{invalid, rethrow};
+use super::host::decode_within_limit;
 use super::{principal, roxy};
-use crate::dispatch::Call;
+use crate::dispatch::{Call, Failure};
 use crate::json::{Document, Node, Value};
-use crate::protocol::{AskKind, Headers, Level, random_id};
+use crate::protocol::{AskKind, Error, Headers, Level, random_id};
 use crate::zend::{
     Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, borrow, decode, fits_in_memory,
     lend, method,
@@ -24,8 +25,10 @@ const RESULTS: usize = 2;
 const PRINCIPAL: usize = 4;
 /// Finds the call while it is running.
 const TICKET: usize = 5;
+/// By key.
+const ANSWERS: usize = 6;
 /// Built when first needed.
-const DETAILS: usize = 6;
+const DETAILS: usize = 7;
 
 const fn getter(name: &'static str, returns: Type) -> Signature {
     Signature::new(name, &[], returns)
@@ -41,7 +44,11 @@ const LOG_PARAMS: &[Param] =
 
 pub static CLASS: Class = Class::sealed(NAME)
     .promotes(PARAMS)
-    .properties(&[Property::private("ticket", Type::INT), Property::private("details", Type::ARRAY)])
+    .properties(&[
+        Property::private("ticket", Type::INT),
+        Property::private("answers", Type::ARRAY),
+        Property::private("details", Type::ARRAY),
+    ])
     .not_serializable()
     .methods(&[
         method!(promotes PARAMS),
@@ -50,7 +57,7 @@ pub static CLASS: Class = Class::sealed(NAME)
             .filter(|first| first.as_array().is_some())
             .unwrap_or(Owned::NULL))),
         method!(Signature::new("answer", &[Param::new("key", Type::STRING)], Type::ARRAY.or_null()), |frame| Ok(
-            member(&detail(frame, "answers"), frame.arg(0).bytes())
+            member(frame.this().slot(ANSWERS), frame.arg(0).bytes())
         )),
         method!(getter("exchangeId", Type::STRING), |frame| Ok(exchange_id(frame))),
         method!(Signature::new("progress", PROGRESS_PARAMS, Type::VOID), progress),
@@ -71,7 +78,7 @@ pub static CLASS: Class = Class::sealed(NAME)
 
 /// Runs `work` with a context for `call`.
 #[inline]
-pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> T) -> T {
+pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> Result<T, Failure>) -> Result<T, Failure> {
     lend(call, |ticket| {
         let (request, exchange) = (call.request, call.exchange);
         let request_id = request.address.id.map_or(Owned::NULL, |id| match id.value() {
@@ -79,16 +86,22 @@ pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> T) -> T {
             Value::Int(number) => Owned::string(itoa::Buffer::new().format(number)),
             _ => Owned::string(id.to_json()),
         });
-        let forms = || exchange.answers.iter().filter(|answer| answer.kind == AskKind::Form);
-        let results =
-            forms().next().map_or(Owned::NULL, |_| Owned::list(forms().map(|answer| from_json(&answer.value))));
+        let (mut results, mut answers) = (Owned::NULL, Owned::empty_array());
+        for answer in &exchange.answers {
+            let value = from_json(&answer.value)?;
+            if answer.kind == AskKind::Form {
+                results.push(value.clone());
+            }
+            answers.set(&answer.key, value);
+        }
         let context = CLASS.with([
             Owned::optional_string(request.session_id),
             request_id,
             results,
-            exchange.context.as_deref().map_or(Owned::NULL, from_json),
+            exchange.context.as_deref().map_or(Ok(Owned::NULL), from_json)?,
             principal::object(call.principal),
             ticket.into(),
+            answers,
         ]);
         let result = work(context.clone());
         // A context that is kept after its call still knows what it knew.
@@ -99,8 +112,8 @@ pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> T) -> T {
     })
 }
 
-fn from_json(json: &str) -> Owned {
-    decode(Document::reread(json).root())
+fn from_json(json: &str) -> Result<Owned, Error> {
+    decode_within_limit(Document::reread(json).root())
 }
 
 fn with_call<T>(context: Obj<'_>, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
@@ -122,7 +135,6 @@ fn describe(call: &Call<'_>) -> Owned {
     let value = |node: Option<Node<'_>>| node.filter(|&node| fits_in_memory(node)).map_or(Owned::NULL, decode);
     Owned::map([
         ("exchangeId", Owned::string(call.exchange.id())),
-        ("answers", Owned::map(call.exchange.answers.iter().map(|answer| (&answer.key, from_json(&answer.value))))),
         (
             "protocolVersion",
             Owned::optional_string(request.address.dialect.revision().map(|revision| revision.as_str())),

@@ -79,7 +79,7 @@ pub fn check_room_for(node: Node<'_>) -> Result<(), Error> {
 }
 
 #[inline]
-fn decode_within_limit(node: Node<'_>) -> Result<Owned, Error> {
+pub fn decode_within_limit(node: Node<'_>) -> Result<Owned, Error> {
     check_room_for(node).map(|()| decode(node))
 }
 
@@ -95,6 +95,15 @@ impl Host for PhpHost<'_> {
     #[inline]
     fn registered(&self, kind: Kind, filter: impl FnMut(&[u8]) -> bool) -> Vec<Held> {
         self.registry.select(kind, filter)
+    }
+
+    fn templates_for(&self, uri: &str) -> Vec<Held> {
+        self.registry.templates_for(uri)
+    }
+
+    #[inline(always)]
+    fn check_room(&self, bytes: usize) -> Result<(), Error> {
+        if zend::has_room_for(bytes) { Ok(()) } else { Err(out_of_memory()) }
     }
 
     fn provider_count(&self, kind: Kind) -> usize {

@@ -11,11 +11,14 @@ use super::definition::{self, Family, Held};
 use super::exception::invalid;
 use super::marked::{Handler, Mount};
 use super::{custom_method, prompt, resource, resource_template, roxy, tool};
-use crate::catalog::Contract;
+use crate::catalog::{Contract, Template, TemplateIndex};
 use crate::dispatch::Definition;
 use crate::protocol::{Fault, Kind};
 use crate::reflect::{Entry, Role};
-use crate::zend::{Arr, Class, Frame, Initial, Key, Method, Obj, Owned, Property, Signature, Thrown, Type, Zv, method};
+use crate::zend::{
+    Arr, Class, Frame, Initial, Key, Method, Obj, Owned, Property, Signature, Thrown, Type, Zv, method,
+    without_collecting,
+};
 
 pub const NAME: &str = roxy!("Registry");
 
@@ -31,6 +34,8 @@ const MIDDLEWARE: usize = COMPLETERS + 1;
 const DEFERRED: usize = MIDDLEWARE + 1;
 /// Compiled schemas, by the object id of a definition for as long as it is registered.
 const CONTRACTS: usize = DEFERRED + 1;
+/// Null after a change of templates, true after one search, and an index from the second on.
+const TEMPLATE_INDEX: usize = CONTRACTS + 1;
 
 const fn finder(name: &'static str, key: &'static [crate::zend::Param], class: &'static str) -> Signature {
     Signature::new(name, key, Type::class(class).or_null())
@@ -51,6 +56,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         table("middleware"),
         table("deferred"),
         table("contracts"),
+        Property::variable("templateIndex", Type::MIXED, Initial::Null),
     ])
     .methods(&[
         Method::NO_CONSTRUCTOR,
@@ -100,9 +106,14 @@ impl<'a> Registry<'a> {
     #[inline]
     pub fn find(self, kind: Kind, key: &[u8]) -> Option<Held> {
         let entry = self.table(kind as usize)?.get(key)?;
-        let Some(definition) = self.make(kind, key, entry) else { return Held::new(family(kind), entry) };
-        self.0.update(kind as usize, |table| table.replace(key, definition.clone()));
-        Held::new(family(kind), &definition)
+        if entry.as_int().is_none() && Mount::of(entry).is_none() {
+            return Held::new(family(kind), entry);
+        }
+        without_collecting(|| {
+            let definition = self.make(kind, key, entry)?;
+            self.0.update(kind as usize, |table| table.replace(key, definition.clone()));
+            Held::new(family(kind), &definition)
+        })
     }
 
     #[inline]
@@ -124,6 +135,27 @@ impl<'a> Registry<'a> {
             selected.iter_mut().for_each(|definition| definition.may_be_completed = true);
         }
         selected
+    }
+
+    /// A server that is built for one request searches once, and a scan is cheaper than making the index.
+    pub fn templates_for(self, uri: &str) -> Vec<Held> {
+        if let Some(index) = self.0.slot(TEMPLATE_INDEX).as_native::<TemplateIndex>() {
+            return index.candidates(uri).filter_map(|template| self.find(Kind::Template, template)).collect();
+        }
+        let mut index = self.0.slot(TEMPLATE_INDEX).is_true().then(TemplateIndex::default);
+        let templates = self.select(Kind::Template, |template| {
+            index.iter_mut().for_each(|index| index.add(template));
+            Template::could_match(template, uri)
+        });
+        self.0.update(TEMPLATE_INDEX, |slot| *slot = index.map_or(true.into(), Owned::native));
+        templates
+    }
+
+    #[inline(always)]
+    fn forget_index_of(self, table: usize) {
+        if table == Kind::Template as usize {
+            self.0.update(TEMPLATE_INDEX, |slot| *slot = Owned::NULL);
+        }
     }
 
     /// The definition that an entry stands in for, unless it is one.
@@ -177,6 +209,7 @@ impl<'a> Registry<'a> {
     #[inline(always)]
     fn enter(self, role: Role, key: &Zv, entry: &Owned) -> Result<(), Thrown> {
         let slot = if let Role::Defines(kind) = role { kind as usize } else { COMPLETERS };
+        self.forget_index_of(slot);
         if self.0.add(slot, key, entry.clone()) { Ok(()) } else { self.contest(role, slot, key.bytes(), entry) }
     }
 
@@ -225,6 +258,7 @@ impl<'a> Registry<'a> {
     pub fn remove(self, kind: Kind, key: &[u8]) -> Option<Owned> {
         // Takes deferred arguments out of the list, so that they go too.
         self.forget_contract(self.find(kind, key)?.object());
+        self.forget_index_of(kind as usize);
         self.0.update(kind as usize, |table| table.remove(key))
     }
 

@@ -4,7 +4,9 @@ mod contract;
 mod cursor;
 pub mod search;
 mod template;
+mod template_index;
 
 pub use contract::Contract;
 pub use cursor::Cursor;
 pub use template::Template;
+pub use template_index::TemplateIndex;

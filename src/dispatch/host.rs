@@ -103,6 +103,12 @@ pub trait Host {
     /// The registered definitions whose name or URI passes `filter`, in order.
     fn registered(&self, kind: Kind, filter: impl FnMut(&[u8]) -> bool) -> Vec<Self::Definition>;
 
+    /// The registered templates that could match `uri`, in order.
+    fn templates_for(&self, uri: &str) -> Vec<Self::Definition>;
+
+    /// Refuses a message of `bytes` if the application could not even hold a copy of its strings.
+    fn check_room(&self, bytes: usize) -> Result<(), Error>;
+
     fn provider_count(&self, kind: Kind) -> usize;
 
     fn find_provided(

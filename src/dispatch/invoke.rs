@@ -163,12 +163,10 @@ impl<'a, H: Host> Job<'a, H> {
 
     /// The first template that matches, and the variables as JSON.
     fn match_template(&self, uri: &str) -> Option<Resolved<H::Definition>> {
-        self.host.registered(Kind::Template, |template| Template::could_match(template, uri)).into_iter().find_map(
-            |template| {
-                let variables = Template(str::from_utf8(template.metadata().key()).ok()?).read(uri)?;
-                Some((template, Some(variables)))
-            },
-        )
+        self.host.templates_for(uri).into_iter().find_map(|template| {
+            let variables = Template(str::from_utf8(template.metadata().key()).ok()?).read(uri)?;
+            Some((template, Some(variables)))
+        })
     }
 
     #[inline(never)]

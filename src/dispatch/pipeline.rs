@@ -74,6 +74,9 @@ impl<H: Host> Pipeline<'_, H> {
         if incoming.body.len() > limits.message_bytes {
             return refuse(Error::too_large(limits.message_bytes));
         }
+        if let Err(error) = self.host.check_room(body.len()) {
+            return refuse(error);
+        }
         match &Document::parse(body, limits.depth) {
             Ok(document) => match document.root().elements() {
                 Some(batch) => self.caller(incoming).map_or_else(refuse, |_| self.handle_batch(batch, incoming)),
@@ -86,6 +89,10 @@ impl<H: Host> Pipeline<'_, H> {
             Err(_) if body.trim_ascii().is_empty() => {
                 refuse(Error::new(ErrorKind::Parse, "Parse error: the message is empty."))
             }
+            Err(ParseError::Incomplete(reason)) if incoming.headers.is_none() => refuse(Error::new(
+                ErrorKind::Parse,
+                format!("Parse error: {reason}. The message is cut short; on stdio, it must be on one line."),
+            )),
             Err(reason) => refuse(Error::new(ErrorKind::Parse, format!("Parse error: {reason}."))),
         }
     }

@@ -42,8 +42,8 @@ final class RegistryTest extends ApiTestCase
         $client = new Client($this->server());
         $registry = $client->server->registry();
         [$add, $remove] = [
-            $client->server->{'add' . ucfirst($kind)}(...),
-            $client->server->{'remove' . ucfirst($kind)}(...),
+            [$client->server, 'add' . ucfirst($kind)],
+            [$client->server, 'remove' . ucfirst($kind)],
         ];
         $listed = static fn(): array => array_column($client->list("{$kind}s"), 'name');
 

@@ -235,7 +235,7 @@ final class RuleTest extends AccessTestCase
             scopes: ($number % 3) === 0 ? [] : ['admin'],
         );
         $server = $this->server(pageSize: 2)->addProvider(new Holdings(array_map($tool, range(8, 15))));
-        array_map($server->addTool(...), array_map($tool, range(0, 7)));
+        array_map(static fn(int $number) => $server->addTool($tool($number)), range(0, 7));
 
         $names = [];
         $params = [];
