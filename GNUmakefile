@@ -13,7 +13,7 @@ MAGO := scripts/mago
 .NOTPARALLEL:
 .PHONY: all build install uninstall clean dist dist-sources dist-binaries demo bench bench-matrix lint format \
 	test test-rust test-php test-php-8.5 test-clients test-conformance test-frameworks test-recipes \
-	test-packages test-install build-dev build-tools server-tools test-tools package-tools
+	test-packages test-install test-slow build-dev build-tools server-tools test-tools package-tools
 
 ifneq ($(wildcard Makefile),)
 # After ./configure, these do what they do for any PHP extension, as PIE and packagers expect.
@@ -112,6 +112,10 @@ test-packages: build-dev package-tools
 ## Makes three optimized builds, which takes too long for `make test`.
 test-install: dist package-tools
 	scripts/node-test $(PHP) $(EXTENSION) --test-timeout 3600000 tests/install/*.test.js
+
+## Fuzzing, a debug ZTS build of PHP, valgrind and soaks: about two hours. CHECKS picks some; see docs/development.md.
+test-slow: build-dev test-tools
+	scripts/test-slow $(PHP) $(TEST_EXTENSION) $(CHECKS)
 
 build-dev: build-tools
 	@scripts/build $(PHP) dev $(TEST_EXTENSION)

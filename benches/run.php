@@ -29,6 +29,7 @@ foreach ([
     'tasks',
     'search',
     'laravel',
+    'client',
     'payloads',
     'scaling',
 ] as $group) {

@@ -94,7 +94,8 @@ $sender = static function (string $entry, string $feature, int $size, string $js
         return static fn(): string => $web->send($json, $headers)->body();
     }
     putenv("ROXY_FEATURE={$feature}");
-    $server = require __DIR__ . '/server.php'($size, "{$app->workspace->path}/state");
+    $build = require __DIR__ . '/server.php';
+    $server = $build($size, "{$app->workspace->path}/state");
 
     return static function () use ($app, $entry, $server, $json, $headers): string {
         if ($entry === 'handleRaw()') {

@@ -42,14 +42,16 @@ $measure = static function (string $step, string $store) use ($request): Outcome
         Json::encode(json_decode($server->handleRaw($inline))->result),
     );
 
-    return Outcome::speedup(...Race::time(
+    [$time, $inlineTime] = Race::time(
         match ($step) {
             'create' => $create,
             'poll' => static fn(): string => $server->handleRaw($poll),
             'whole' => static fn(): bool => $server->runTask($create()),
         },
         static fn(): string => $server->handleRaw($inline),
-    ), target: null);
+    );
+
+    return new Outcome(Outcome::duration($time), Outcome::duration($inlineTime), sprintf('%.0f/s', 1e9 / $time));
 };
 
 $rows = [];
