@@ -63,7 +63,7 @@ final class ServerFactory
         $app = app();
 
         return [
-            'logger' => $app->make('log'),
+            'logger' => new LazyLogger(),
             'container' => new CurrentContainer(),
             'debug' => $app->hasDebugModeEnabled(),
             'requirePrincipal' => !$app->isLocal(),
