@@ -11,6 +11,7 @@ use nix::sys::signal::SigSet;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::Program;
+use crate::transport::environment;
 use crate::transport::process::end_with_parent;
 
 /// The application's environment holds its secrets, so a server gets only what any program needs.
@@ -38,13 +39,12 @@ impl Child {
         let mut command = Command::new(&program.path);
         command
             .args(&program.arguments)
-            .env_clear()
-            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
-            .envs(program.environment.iter().cloned())
             .stdin(its_input.try_clone()?)
             .stdout(its_output)
             .stderr(its_errors)
             .process_group(0);
+        let inherited = INHERITED.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?)));
+        environment::replace(&mut command, inherited.chain(program.environment.iter().cloned()))?;
         if let Some(directory) = &program.directory {
             command.current_dir(directory);
         }

@@ -8,6 +8,7 @@ macro_rules! report {
     }};
 }
 
+pub mod environment;
 pub mod http;
 mod hub;
 pub mod listen;

@@ -14,6 +14,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use parking_lot::Mutex;
 
+use super::environment;
+
 /// Holds a role and the descriptors for it: `stdio,5,6,7`.
 const HANDOVER: &str = "ROXY_HANDOVER";
 
@@ -43,7 +45,7 @@ pub fn remember_launch() {
         *INHERITED.lock() = Some((role, descriptors.collect()));
     }
     let directory = std::env::current_dir().unwrap_or_else(|_| "/".into());
-    LAUNCH.get_or_init(|| Launch { arguments: arguments(), environment: std::env::vars_os().collect(), directory });
+    LAUNCH.get_or_init(|| Launch { arguments: arguments(), environment: environment::variables(), directory });
 }
 
 /// PHP has by now reused the pointers that `args_os` would read.
@@ -96,13 +98,8 @@ pub fn relaunch(role: &str, descriptors: &[BorrowedFd<'_>]) -> io::Result<Comman
     // Linux marks the path of a program that an upgrade has replaced.
     let program = std::env::current_exe()?.to_string_lossy().trim_end_matches(" (deleted)").to_owned();
     let mut command = Command::new(program);
-    command
-        .arg0(name)
-        .args(arguments)
-        .env_clear()
-        .envs(launch.environment.iter().cloned())
-        .env(HANDOVER, handover)
-        .current_dir(&launch.directory);
+    command.arg0(name).args(arguments).current_dir(&launch.directory);
+    environment::replace(&mut command, launch.environment.iter().cloned().chain([(HANDOVER.into(), handover.into())]))?;
     // SAFETY: the closure calls only fcntl and sigprocmask, which are safe between fork and exec.
     unsafe {
         command.pre_exec(move || {

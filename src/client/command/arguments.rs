@@ -9,6 +9,7 @@ use lexopt::ValueExt;
 use super::{config, script};
 use crate::client::{Abilities, Endpoint, Grant, OAuthSettings, Program, Settings, Target};
 use crate::protocol::Level;
+use crate::transport::environment;
 
 const HELP: &str = include_str!("help.txt");
 
@@ -145,8 +146,9 @@ fn settings(line: &Line, server: Server) -> Result<Settings, String> {
         Server::Url(url) => Target::Endpoint(Box::new(endpoint(line, &url)?)),
         Server::Script(_, mut command) | Server::Command(mut command) => {
             // As in a shell, what the user runs has the user's environment.
-            let inherited =
-                std::env::vars_os().filter(|(name, _)| name != "ROXY_TOKEN" && name != "ROXY_CLIENT_SECRET");
+            let inherited = environment::variables()
+                .into_iter()
+                .filter(|(name, _)| name != "ROXY_TOKEN" && name != "ROXY_CLIENT_SECRET");
             let given = line.pairs("env", '=')?.into_iter().map(|(name, value)| (name.into(), value.into()));
             Target::Program(Program {
                 path: command.remove(0),

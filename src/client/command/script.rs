@@ -7,6 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, Stdio};
 
+use crate::transport::environment;
+
 pub fn command(php: &OsStr, script: &str) -> Result<Vec<OsString>, String> {
     let path = absolute(script).ok().filter(|path| path.is_file());
     let path = path.ok_or_else(|| format!("{script:?} is neither a PHP script nor a URL. A command goes after --."))?;
@@ -21,7 +23,10 @@ pub fn command(php: &OsStr, script: &str) -> Result<Vec<OsString>, String> {
 
 fn loads_extension(php: &OsStr) -> bool {
     let mut probe = Command::new(php);
-    probe.args(["--ri", "roxy"]).stdin(Stdio::null()).output().is_ok_and(|output| output.status.success())
+    probe.args(["--ri", "roxy"]).stdin(Stdio::null());
+    environment::replace(&mut probe, environment::variables())
+        .and_then(|()| probe.output())
+        .is_ok_and(|output| output.status.success())
 }
 
 fn this_library() -> Option<PathBuf> {
