@@ -11,9 +11,12 @@ final class Nginx
     public static function start(App $app, string $address, string $fastCgiSocket): Child
     {
         return self::serve($app, $address, location: <<<NGINX
-            include /etc/nginx/fastcgi_params;
-            fastcgi_param SCRIPT_FILENAME "{$app->script}";
-            fastcgi_pass unix:{$fastCgiSocket};
+            location / {
+                client_max_body_size 64m;
+                include /etc/nginx/fastcgi_params;
+                fastcgi_param SCRIPT_FILENAME "{$app->script}";
+                fastcgi_pass unix:{$fastCgiSocket};
+            }
             NGINX);
     }
 
@@ -25,12 +28,13 @@ final class Nginx
     public static function balance(App $app, string $address, array $hosts): Child
     {
         $servers = implode(' ', array_map(static fn(string $host): string => "server {$host} max_fails=0;", $hosts));
-        $location = 'proxy_pass http://hosts; proxy_buffering off; add_header X-Host $upstream_addr always;';
+        $location = 'location / { proxy_pass http://hosts; proxy_buffering off; add_header X-Host $upstream_addr always; }';
 
         return self::serve($app, $address, $location, upstream: "upstream hosts { {$servers} }");
     }
 
-    private static function serve(App $app, string $address, string $location, string $upstream = ''): Child
+    /** @param string $location A whole `location` block. */
+    public static function serve(App $app, string $address, string $location, string $upstream = ''): Child
     {
         $folder = $app->workspace->path;
         // Started by root, workers would become `nobody`, who cannot enter the workspace.
@@ -42,7 +46,6 @@ final class Nginx
             events {}
             http {
                 access_log off;
-                client_max_body_size 64m;
                 client_body_temp_path {$folder}/nginx;
                 fastcgi_temp_path {$folder}/nginx;
                 proxy_temp_path {$folder}/nginx;
@@ -51,7 +54,7 @@ final class Nginx
                 {$upstream}
                 server {
                     listen {$address};
-                    location / { {$location} }
+                    {$location}
                 }
             }
             NGINX);
