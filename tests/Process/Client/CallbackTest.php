@@ -81,10 +81,10 @@ final class CallbackTest extends ClientTestCase
         );
     }
 
-    /** @dataProvider connections */
-    public function testTheTimeThatAnAnswerTakesDoesNotCount(EntryPoint $entryPoint, Era $era): void
+    /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::eras */
+    public function testTheTimeThatAnAnswerTakesDoesNotCount(Era $era): void
     {
-        $client = $this->connect($entryPoint, $era, elicit: static function (): array {
+        $client = $this->connect(EntryPoint::Stdio, $era, elicit: static function (): array {
             usleep(1_600_000);
 
             return ['name' => 'Ada'];

@@ -137,7 +137,7 @@ final class LifetimeTest extends ClientTestCase
             $pid = $client->callTool('pid')->text;
             posix_kill((int) $pid, SIGKILL);
             while (preg_match('/^State:\s+[^Z\s]/m', (string) @file_get_contents("/proc/{$pid}/status")) === 1);
-            echo $client->callTools([['pid']])[0]->exception::class, ' ', $client->callTool('stubborn')->text;
+            echo $client->callTools([['pid']])[0]->exception::class, ' ', $client->callTool('spawn')->text;
             PHP);
 
         [$class, $pid, $child] = explode(' ', $script->finish());

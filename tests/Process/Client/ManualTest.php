@@ -37,7 +37,10 @@ final class ManualTest extends ClientTestCase
     public function testTheExampleRuns(string $language, string $code): void
     {
         $this->install();
-        $this->webServers[] = WebServer::listen(new App(self::fixture('shop')), ['workers' => 1]);
+        $this->webServers[] = WebServer::listen(new App(self::fixture('shop')), [
+            'workers' => 1,
+            'drainTimeout' => 0.2,
+        ]);
         $origin = $this->web();
         file_put_contents(
             "{$this->scratch}/example",
