@@ -20,11 +20,12 @@ $race = static function (string|array $server, int $calls, int $atOnce) use ($no
     $add = array_values(Workload::ADD);
     $roxy = static function () use ($client, $add, $calls, $atOnce): float {
         $start = hrtime(true);
-        $results = $atOnce === 1
-            ? array_map(static fn(): object => $client->callTool(...$add), range(1, $calls))
-            : $client->callTools(array_fill(0, $calls, $add), concurrency: $atOnce);
-        if (array_count_values(array_column($results, 'text')) !== [5 => $calls]) {
-            throw new \RuntimeException("not the sum: {$results[0]->text}");
+        $results = $atOnce === 1 ? [] : $client->callTools(array_fill(0, $calls, $add), concurrency: $atOnce);
+        for ($call = 0; $call < $calls; $call++) {
+            $result = $results[$call] ?? $client->callTool(...$add);
+            if ($result->text !== '5') {
+                throw new \RuntimeException("not the sum: {$result->text}");
+            }
         }
 
         return ($calls / (hrtime(true) - $start)) * 1e9;

@@ -1,6 +1,6 @@
 //! What lies under one connection: its runtime, its mailbox and, over stdio, its process.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -15,7 +15,7 @@ use tokio::time::{Interval, MissedTickBehavior, timeout};
 use super::child::Child;
 use super::host::Errand;
 use super::mailbox::{Event, Mailbox};
-use super::stdio::{Noise, Stdio};
+use super::stdio::{Noise, Shortcut, Stdio};
 use super::{Error, ErrorKind, Program};
 
 /// How often a waiting caller looks at its deadlines, and lets the host handle signals.
@@ -32,6 +32,7 @@ pub struct Link {
     /// Messages that nobody waits for.
     chores: RefCell<JoinSet<()>>,
     child: RefCell<Option<Child>>,
+    pub shortcut: OnceCell<Shortcut>,
     noise: Arc<Mutex<Noise>>,
     owner: u32,
 }
@@ -59,6 +60,7 @@ impl Link {
             ticks: RefCell::new(ticks),
             chores: RefCell::default(),
             child: RefCell::default(),
+            shortcut: OnceCell::new(),
             noise: Arc::default(),
             owner: std::process::id(),
         })
@@ -85,7 +87,9 @@ impl Link {
         let (child, pipes) = Child::start(program).map_err(failed)?;
         self.child.replace(Some(child));
         let _inside = self.runtime().enter();
-        Stdio::open(pipes, self.mailbox.clone(), self.noise.clone(), limit).map_err(failed)
+        let (stdio, shortcut) = Stdio::open(pipes, self.mailbox.clone(), self.noise.clone(), limit).map_err(failed)?;
+        self.shortcut.get_or_init(|| shortcut);
+        Ok(stdio)
     }
 
     /// Runs the connection until something happens. Events about other callers' requests are left for them.

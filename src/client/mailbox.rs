@@ -2,9 +2,10 @@
 //! rmcp gets only what it needs to match a reply or to route an answer.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 use std::task::Waker;
 
+use foldhash::HashMap;
 use parking_lot::{Mutex, MutexGuard};
 use rmcp::ErrorData;
 use rmcp::model::{CustomRequest, ErrorCode, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult};
@@ -43,8 +44,8 @@ pub struct Mailbox(Mutex<Mail>);
 
 #[derive(Default)]
 pub struct Mail {
-    /// The requests that someone waits for, with their results once those have come.
-    pub awaited: HashMap<i64, Option<Vec<u8>>>,
+    /// The requests that someone waits for, with their outcomes once those have come.
+    pub awaited: HashMap<i64, Option<Result<Vec<u8>, Error>>>,
     pub events: VecDeque<Event>,
     /// The latest result of `initialize` or `server/discover`.
     pub greeting: String,
@@ -147,6 +148,20 @@ impl Mailbox {
         mail.wake();
     }
 
+    /// Keeps a sorted reply from rmcp if it is to a request that did not go through rmcp.
+    pub fn settle(&self, message: ServerJsonRpcMessage) -> Option<ServerJsonRpcMessage> {
+        let id = match &message {
+            JsonRpcMessage::Response(reply) => number(&reply.id),
+            JsonRpcMessage::Error(refusal) => refusal.id.as_ref().and_then(number),
+            _ => None,
+        };
+        let mut mail = self.open();
+        let Some(slot) = id.and_then(|id| mail.awaited.get_mut(&id)) else { return Some(message) };
+        slot.get_or_insert_with(|| message.into_error().map_or(Ok(b"{}".into()), |(refusal, _)| Err(refusal.into())));
+        mail.wake();
+        None
+    }
+
     /// Takes in one message, and gives what rmcp is to see of it.
     pub fn sort(&self, bytes: &[u8]) -> Result<Option<ServerJsonRpcMessage>, Error> {
         let malformed = |reason: &dyn std::fmt::Display| {
@@ -183,7 +198,7 @@ impl Mailbox {
                 let result = result.unwrap_or(RawValue::NULL);
                 let id = number(&id).ok_or_else(|| malformed(&"a reply to no request"))?;
                 match mail.awaited.get_mut(&id) {
-                    Some(slot) => *slot = Some(result.get().into()),
+                    Some(slot) => *slot = Some(Ok(result.get().into())),
                     // Only the requests that open a connection are rmcp's own.
                     None if is_greeting(result) => {
                         mail.greeting = result.get().into();

@@ -1,6 +1,6 @@
 //! An MCP client that blocks its caller. It knows nothing of PHP: the application is its [`Host`].
 //!
-//! rmcp detects the server's era, matches replies to requests, keeps HTTP sessions and streams, and does
+//! rmcp detects the server's era, routes its questions, keeps HTTP sessions and streams, and takes
 //! the steps of OAuth. Payloads go around its typed model, which would sort their keys and drop what it
 //! does not know: see `wire` and `mailbox`.
 //!

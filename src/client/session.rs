@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use rmcp::model::{
     ClientConfig, ClientResult, CustomResult, ErrorCode, ProtocolVersion, ServerNotification, ServerRequest,
 };
@@ -49,7 +50,9 @@ pub struct Session {
 pub struct Pending {
     pub id: i64,
     link: Rc<Link>,
-    handle: Option<RequestHandle<RoleClient>>,
+    /// None if it took the shortcut.
+    handle: Option<Box<RequestHandle<RoleClient>>>,
+    is_open: bool,
 }
 
 impl Errand<'_> {
@@ -254,20 +257,27 @@ impl Session {
     pub fn send(&self, request: Outgoing) -> Result<Pending, Error> {
         let service = self.service.borrow();
         let service = service.as_ref().filter(|_| !self.link.is_inherited()).ok_or_else(cut_off)?;
-        let sending = service.send_request_with_option(request.into_request(), PeerRequestOptions::no_options());
-        let handle = self.link.block_on(sending).map_err(|_| {
-            self.link.mailbox.fail(cut_off());
-            cut_off()
-        })?;
-        let id = number(&handle.id).expect("rmcp numbers its requests");
+        let sent = self.link.block_on(async {
+            if let Some(shortcut) = self.link.shortcut.get() {
+                return Some((shortcut.send(&request)?, None));
+            }
+            let handle =
+                Box::pin(service.send_request_with_option(request.into_request(), PeerRequestOptions::no_options()))
+                    .await
+                    .ok()?;
+            Some((number(&handle.id)?, Some(Box::new(handle))))
+        });
+        let (id, handle) = sent.ok_or_else(cut_off).inspect_err(|fault| self.link.mailbox.fail(fault.clone()))?;
         self.link.mailbox.open().awaited.insert(id, None);
-        Ok(Pending { id, link: self.link.clone(), handle: Some(handle) })
+        Ok(Pending { id, link: self.link.clone(), handle, is_open: true })
     }
 
     /// Sends a request whose reply is of no interest.
     pub fn send_and_forget(&self, request: Outgoing) {
-        if let Some(peer) = self.service.borrow().as_ref().map(|service| service.peer().clone()) {
-            self.link.add_chore(async move { _ = peer.send_request(request.into_request()).await });
+        if let Ok(mut pending) = self.send(request) {
+            pending.is_open = false;
+            let reply = pending.handle.take().map(|handle| handle.rx);
+            self.link.add_chore(async move { _ = OptionFuture::from(reply).await });
         }
     }
 
@@ -302,18 +312,20 @@ impl Drop for Session {
 }
 
 impl Pending {
+    /// The mailbox wakes whoever waits on the link, so a request that took the shortcut needs no waker.
     pub fn poll(&mut self, context: &mut Context<'_>) -> Poll<Result<Reply, Error>> {
-        let Some(handle) = &mut self.handle else { return Poll::Ready(Err(cut_off())) };
-        let outcome = ready!(Pin::new(&mut handle.rx).poll(context));
-        self.handle = None;
-        Poll::Ready(match outcome {
-            Ok(Ok(_)) => {
-                self.link.mailbox.open().awaited.remove(&self.id).flatten().ok_or_else(cut_off).and_then(parse)
-            }
-            Ok(Err(ServiceError::McpError(refusal))) => Err(refusal.into()),
-            Ok(Err(ServiceError::TransportSend(error))) => Err(not_sent(error)),
-            Ok(Err(_)) | Err(_) => Err(cut_off()),
-        })
+        let failure = match self.handle.as_mut().map(|handle| Pin::new(&mut handle.rx).poll(context)) {
+            Some(Poll::Pending) => return Poll::Pending,
+            Some(Poll::Ready(Ok(Err(ServiceError::McpError(refusal))))) => Some(refusal.into()),
+            Some(Poll::Ready(Ok(Err(ServiceError::TransportSend(error))))) => Some(not_sent(error)),
+            Some(Poll::Ready(_)) | None => None,
+        };
+        let delivered = self.link.mailbox.open().awaited.get_mut(&self.id).and_then(Option::take);
+        if delivered.is_none() && self.handle.take().is_none() {
+            return Poll::Pending;
+        }
+        self.is_open = false;
+        Poll::Ready(delivered.unwrap_or_else(|| Err(failure.unwrap_or_else(cut_off))).and_then(parse))
     }
 }
 
@@ -323,8 +335,10 @@ impl Drop for Pending {
         mail.awaited.remove(&self.id);
         mail.events.retain(|event| event.request() != Some(self.id));
         drop(mail);
-        if let Some(handle) = self.handle.take() {
-            self.link.add_chore(async move { _ = handle.cancel(None).await });
+        match (self.handle.take(), self.link.shortcut.get()) {
+            (Some(handle), _) if self.is_open => self.link.add_chore(async move { _ = handle.cancel(None).await }),
+            (_, Some(shortcut)) if self.is_open => self.link.add_chore(shortcut.cancellation(self.id)),
+            _ => {}
         }
     }
 }

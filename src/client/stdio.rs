@@ -1,5 +1,6 @@
 //! A line for each message, over a child's pipes.
 
+use std::cell::Cell;
 use std::convert::Infallible;
 use std::future::ready;
 use std::io;
@@ -11,18 +12,22 @@ use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::pipe;
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, WeakUnboundedSender, unbounded_channel};
 
+use super::Error;
 use super::child::Pipes;
 use super::error::sample;
 use super::mailbox::Mailbox;
-use super::{Error, wire};
+use super::wire::{self, Outgoing};
 
 /// How much of the standard error is kept.
 const TAIL_BYTES: usize = 4096;
 
 /// Many servers print a banner or a warning. More than this between two messages is not a server.
 const MOST_STRAY_BYTES: usize = 64 << 10;
+
+/// The requests that open a connection are rmcp's, and have ids below this.
+const RMCP_IDS: i64 = 100;
 
 /// What a server has written besides its messages.
 #[derive(Default)]
@@ -38,9 +43,34 @@ pub struct Stdio {
     incoming: UnboundedReceiver<Result<ServerJsonRpcMessage, Error>>,
 }
 
+/// Sends requests past rmcp. Over a pipe it would only number them, at a fifth of the cost of a call.
+pub struct Shortcut {
+    outgoing: WeakUnboundedSender<Vec<u8>>,
+    last_id: Cell<i64>,
+}
+
+impl Shortcut {
+    /// Gives the request's id.
+    pub fn send(&self, request: &Outgoing) -> Option<i64> {
+        self.last_id.update(|id| id + 1);
+        self.outgoing.upgrade()?.send(request.encode(self.last_id.get())).ok().map(|()| self.last_id.get())
+    }
+
+    pub fn cancellation(&self, id: i64) -> impl Future<Output = ()> + Send + 'static {
+        let outgoing = self.outgoing.clone();
+        let line = format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#);
+        async move { _ = outgoing.upgrade().map(|outgoing| outgoing.send(line.into())) }
+    }
+}
+
 impl Stdio {
     /// Call inside the runtime. Dropping the result closes the server's input.
-    pub fn open(pipes: Pipes, mailbox: Arc<Mailbox>, noise: Arc<Mutex<Noise>>, limit: usize) -> io::Result<Stdio> {
+    pub fn open(
+        pipes: Pipes,
+        mailbox: Arc<Mailbox>,
+        noise: Arc<Mutex<Noise>>,
+        limit: usize,
+    ) -> io::Result<(Stdio, Shortcut)> {
         let ((outgoing, to_write), (read, incoming)) = (unbounded_channel(), unbounded_channel());
         tokio::spawn(write_lines(pipe::Sender::from_owned_fd(pipes.input.into())?, to_write));
         tokio::spawn(keep_tail(pipe::Receiver::from_owned_fd(pipes.errors.into())?, noise.clone()));
@@ -52,7 +82,8 @@ impl Stdio {
             // A server that is ending must not block on its last words.
             let _ = tokio::io::copy_buf(&mut output, &mut tokio::io::sink()).await;
         });
-        Ok(Stdio { mailbox, outgoing: Some(outgoing), incoming })
+        let shortcut = Shortcut { outgoing: outgoing.downgrade(), last_id: Cell::new(RMCP_IDS) };
+        Ok((Stdio { mailbox, outgoing: Some(outgoing), incoming }, shortcut))
     }
 }
 
@@ -60,8 +91,7 @@ impl Transport<RoleClient> for Stdio {
     type Error = Error;
 
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Error>> + Send + 'static {
-        let mut line = wire::encode(&message);
-        line.push(b'\n');
+        let line = wire::encode(&message);
         ready(self.outgoing.as_ref().and_then(|outgoing| outgoing.send(line).ok()).ok_or_else(closed))
     }
 
@@ -82,8 +112,10 @@ fn closed() -> Error {
 async fn write_lines(mut input: pipe::Sender, mut lines: UnboundedReceiver<Vec<u8>>) -> io::Result<()> {
     while let Some(mut batch) = lines.recv().await {
         while let Ok(line) = lines.try_recv() {
+            batch.push(b'\n');
             batch.extend(line);
         }
+        batch.push(b'\n');
         input.write_all(&batch).await?;
     }
     Ok(())
@@ -111,7 +143,9 @@ async fn read_lines(
                 if std::mem::take(&mut stray_bytes) > 0 {
                     noise.lock().stray = None;
                 }
-                message.into_iter().for_each(|message| _ = messages.send(Ok(message)));
+                if let Some(message) = message.and_then(|message| mailbox.settle(message)) {
+                    let _ = messages.send(Ok(message));
+                }
             }
             // A server that dies in the middle of a message is dead, which says more than that it is malformed.
             Err(_) if !line.ends_with(b"\n") => return Err(closed()),

@@ -1,4 +1,4 @@
-//! Outgoing messages. A request's params travel through rmcp as text, and are written as they were given.
+//! Outgoing messages. A request's params stay text, also on their way through rmcp.
 
 use std::sync::Arc;
 
@@ -28,6 +28,19 @@ impl Outgoing {
         request.into()
     }
 
+    pub fn encode(&self, id: i64) -> Vec<u8> {
+        let mut out = Writer::with_capacity(self.params.len() + self.meta.len() + 128);
+        out.raw(r#"{"jsonrpc":"2.0","id":"#).int(id).key("method").str(&self.method).key("params").raw(&self.params);
+        // rmcp would ask for progress every time, which makes a server open a stream for each reply.
+        if self.wants_progress {
+            out.reopen().key("_meta").raw("{").raw(&*self.meta).raw(r#""progressToken":"#).int(id).raw("}}");
+        } else if let Some(members) = self.meta.strip_suffix(',') {
+            out.reopen().key("_meta").raw("{").raw(members).raw("}}");
+        }
+        out.raw("}");
+        out.into_bytes()
+    }
+
     pub fn within(message: &ClientJsonRpcMessage) -> Option<&Outgoing> {
         let JsonRpcMessage::Request(request) = message else { return None };
         request.request.extensions().get()
@@ -41,17 +54,8 @@ pub fn id_of(message: &ClientJsonRpcMessage) -> Option<i64> {
 }
 
 pub fn encode(message: &ClientJsonRpcMessage) -> Vec<u8> {
-    let Some((request, id)) = Outgoing::within(message).zip(id_of(message)) else {
-        return serde_json::to_vec(message).expect("rmcp's messages have only text for keys");
-    };
-    let mut out = Writer::with_capacity(request.params.len() + request.meta.len() + 128);
-    out.raw(r#"{"jsonrpc":"2.0","id":"#).int(id).key("method").str(&request.method).key("params").raw(&request.params);
-    // rmcp would ask for progress every time, which makes a server open a stream for each reply.
-    if request.wants_progress {
-        out.reopen().key("_meta").raw("{").raw(&*request.meta).raw(r#""progressToken":"#).int(id).raw("}}");
-    } else if let Some(members) = request.meta.strip_suffix(',') {
-        out.reopen().key("_meta").raw("{").raw(members).raw("}}");
+    match Outgoing::within(message).zip(id_of(message)) {
+        Some((request, id)) => request.encode(id),
+        None => serde_json::to_vec(message).expect("rmcp's messages have only text for keys"),
     }
-    out.raw("}");
-    out.into_bytes()
 }

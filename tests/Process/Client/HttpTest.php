@@ -9,6 +9,7 @@ use Petstack\Roxy\Exception\AuthorizationException;
 use Petstack\Roxy\Exception\ConnectionException;
 use Petstack\Roxy\Exception\ProtocolException;
 use Petstack\Roxy\Tests\Process\Client\Support\ClientTestCase;
+use Petstack\Roxy\Tests\Process\Client\Support\Roxy;
 use Petstack\Roxy\Tests\Process\Support\App;
 use Petstack\Roxy\Tests\Process\Support\EntryPoint;
 use Petstack\Roxy\Tests\Process\Support\Era;
@@ -63,6 +64,18 @@ final class HttpTest extends ClientTestCase
         $client = new Client("{$this->web()}/redirect?status=307&to=/mcp", token: 'abc');
 
         self::assertSame('Bearer abc', $client->callTool('describe')->structured['headers']['authorization']);
+    }
+
+    public function testAProxyInTheEnvironmentIsUsedExceptForLoopback(): void
+    {
+        [$origin, $proxy] = [$this->web(), $this->web()];
+        $environment = ['HTTP_PROXY' => $proxy, 'http_proxy' => $proxy, 'NO_PROXY' => '', 'no_proxy' => ''];
+
+        self::assertSame(0, Roxy::run(['call', "{$origin}/mcp", 'pid'], $environment)->exitCode);
+        self::assertSame([], $this->requests());
+
+        Roxy::run(['call', str_replace('127.0.0.1', '0.0.0.0', "{$origin}/mcp"), 'pid'], $environment);
+        self::assertContains('server/discover', array_column($this->requests(), 'method'));
     }
 
     public function testAnUnreachableServerIsNamedWithoutTheSecretsInItsUrl(): void

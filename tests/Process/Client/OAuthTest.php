@@ -10,6 +10,7 @@ use Petstack\Roxy\Exception\AuthorizationException;
 use Petstack\Roxy\Tests\Process\Client\Support\Browser;
 use Petstack\Roxy\Tests\Process\Client\Support\ClientTestCase;
 use Petstack\Roxy\Tests\Process\Client\Support\MemoryStore;
+use Petstack\Roxy\Tests\Process\Support\Json;
 
 final class OAuthTest extends ClientTestCase
 {
@@ -71,6 +72,25 @@ final class OAuthTest extends ClientTestCase
             fn() => $this->forUser()->finishAuthorization($first),
             'state',
         );
+    }
+
+    public function testItRegistersForWhatTheServerOffersAndKeepsItsSecret(): void
+    {
+        $this->app->workspace->write('secret', 'issued');
+        $this->app->workspace->write('metadata', Json::encode([
+            'grant_types_supported' => ['authorization_code'],
+            'token_endpoint_auth_methods_supported' => ['client_secret_post'],
+        ]));
+
+        $this->forUser()->finishAuthorization(Browser::visit($this->authorizationUrl()));
+
+        $asked = $this->requests('/register')[0]['form'];
+        self::assertSame([['authorization_code'], 'client_secret_post', 'web'], [
+            $asked['grant_types'],
+            $asked['token_endpoint_auth_method'],
+            $asked['application_type'],
+        ]);
+        self::assertSame('issued', $this->requests('/token')[0]['form']['client_secret']);
     }
 
     public function testAUsersRefusalIsReported(): void
