@@ -22,6 +22,7 @@ abstract class CappedTestCase extends ApiTestCase
     protected function setUp(): void
     {
         parent::setUp();
+        $this->iniSet('memory_limit', '-1');
         $this->limits = array_map(static fn(int|string $limit): int => $limit === 'unlimited'
             ? POSIX_RLIMIT_INFINITY
             : $limit, posix_getrlimit());
