@@ -5,13 +5,16 @@ declare(strict_types=1);
 namespace Petstack\Roxy\Tests\Slow;
 
 use Petstack\Roxy\Tests\Hardening\Support\CappedTestCase;
+use Petstack\Roxy\Tests\Process\Support\App;
 use Petstack\Roxy\Tests\Process\Support\Client;
 use Petstack\Roxy\Tests\Process\Support\Connection;
 use Petstack\Roxy\Tests\Process\Support\EntryPoint;
 use Petstack\Roxy\Tests\Process\Support\Era;
 use Petstack\Roxy\Tests\Process\Support\Http;
+use Petstack\Roxy\Tests\Process\Support\HttpExchange;
 use Petstack\Roxy\Tests\Process\Support\Listener;
 use Petstack\Roxy\Tests\Process\Support\Wait;
+use Petstack\Roxy\Tests\Process\Support\WebServer;
 
 /** The stated limits of servers that run as processes, just below and far above. */
 final class ListenLimitTest extends CappedTestCase
@@ -69,12 +72,34 @@ final class ListenLimitTest extends CappedTestCase
 
         // Writing to a connection that has been refused raises a notice.
         set_error_handler(static fn(): bool => true, E_NOTICE);
+        Wait::until('a body past the limit is refused', static fn(): bool => $status(15 << 20) === 503);
+
         $held = [...$held, ...array_map($begin, range(1, 200))];
         restore_error_handler();
-        self::assertSame([503, 200], [$status(100 << 10), $status(60 << 10)]);
+        self::assertSame(200, $status(60 << 10));
+        self::assertLessThan(512 << 10, $listener->front->statistic('VmHWM'));
 
         $held = [];
         Wait::until('there is room again', static fn(): bool => $status(100 << 10) === 200);
+    }
+
+    public function testSeriesOfMetrics(): void
+    {
+        $app = new App(__DIR__ . '/fixtures/many-tools.php');
+        $server = WebServer::listen($app, ['metrics' => '127.0.0.1:0']);
+        $client = new Client(new Connection($server->address), Era::Stateless);
+        $app->awaitLog('/metrics');
+        preg_match('~metrics on http://(\S+)/metrics~', $app->log(), $match);
+        $namesAfter = static function (int $calls) use ($client, $match): int {
+            array_map(static fn(int $number): string => $client->call("tool{$number}")->text(), range(1, $calls));
+
+            return preg_match_all(
+                '/^roxy_calls_total.*name="tool/m',
+                (new HttpExchange($match[1], 'GET', [], '', '/metrics'))->body(),
+            );
+        };
+
+        self::assertSame([4000, 4096], [$namesAfter(4000), $namesAfter(40_000)]);
     }
 
     public function testEventsThatASubscriberDoesNotRead(): void
