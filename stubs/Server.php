@@ -28,7 +28,7 @@ final class Server
      * @param bool $discloseInfo False withholds the name, version and other server info.
      * @param LoggerInterface|null $logger Gets failures and stray output. Default: PHP's error log.
      * @param ContainerInterface|null $container Supplies marked classes and injected parameters.
-     * @param string|null $secret At least 16 bytes. Seals state; needed only with several hosts.
+     * @param string|null $secret At least 16 bytes. Seals state; needed only where processes share no default one.
      * @param string|null $stateDir Holds the default key and the embedded store.
      * @param list<string> $allowedOrigins Origins that browsers may call from, such as https://app.example.
      * @param bool $strictArguments True turns argument repair off.

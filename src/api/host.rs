@@ -203,7 +203,10 @@ impl Host for PhpHost<'_> {
                 Err(Fault::new("prepare must return null, or a Principal with the id of the one that it was given")
                     .into())
             }
-            fresh => Ok(fresh),
+            fresh => {
+                caller.map(|caller| task_runner::require_user(caller, fresh.as_ref().unwrap_or(caller))).transpose()?;
+                Ok(fresh)
+            }
         }
     }
 

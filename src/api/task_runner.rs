@@ -29,7 +29,16 @@ struct Turn {
     id: String,
     /// The application's own shutdown functions come first: it may send its response in one.
     has_yielded: Cell<bool>,
+    has_run: Cell<bool>,
     _slot: Slot,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        if !self.has_run.get() {
+            super::log::write_last_words("A task could not start, since a shutdown function ended the script first.");
+        }
+    }
 }
 
 pub fn kind(server: &Server<'_>) -> Option<Runner> {
@@ -44,7 +53,12 @@ pub fn offer(server: &Server<'_>, id: &str, caller: Option<&Principal>) -> Resul
     let offered = if let Some(queue) = server.task_queue().present() {
         call_closure(&queue.to_owned(), &[Owned::string(id)])
     } else if let Some(slot) = Slot::take(&config.state_dir, "task-slots", config.limits.task_workers)? {
-        let turn = Owned::native(Turn { id: id.to_owned(), has_yielded: Cell::new(false), _slot: slot });
+        let turn = Owned::native(Turn {
+            id: id.to_owned(),
+            has_yielded: Cell::new(false),
+            has_run: Cell::new(false),
+            _slot: slot,
+        });
         let run = AFTER_RESPONSE.with([server.object.to_owned(), principal::object(caller), turn]);
         call_function("register_shutdown_function", &[run])
     } else {
@@ -60,6 +74,7 @@ fn run_after_response(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     if !turn.has_yielded.replace(true) {
         return call_function("register_shutdown_function", &[this.to_owned()]).map(|_| Owned::NULL);
     }
+    turn.has_run.set(true);
     // Any of these may be disabled, and only the response matters. An open session would block the user's other requests.
     for (function, arguments) in [
         ("ignore_user_abort", &[true.into()][..]),
@@ -101,13 +116,21 @@ fn run(server: &Server<'_>, id: &str, at_hand: Option<&Principal>, overtime: Ove
     let (host, config) = (server.serving(true), &server.state.config);
     let sign_in = |stored: Identity, headers: Option<&Headers<'_>>| {
         let user = if stored.has_user { find_user(&host, &stored, at_hand, headers)? } else { None };
-        // A handler that finds no user where its call had one could take that for a guest.
-        if stored.has_user && user.is_none() && !config.prepares_requests {
-            return Err(Fault::new("its caller's user was not found again: restore it with the option prepare").into());
+        let caller = principal::restore(stored, user);
+        if !config.prepares_requests {
+            require_user(&caller, &caller)?;
         }
-        Ok(principal::restore(stored, user))
+        Ok(caller)
     };
     tasks::run(&Pipeline { host: &host, config }, id, &sign_in, overtime)
+}
+
+/// Fails if a task's `stored` caller had a user that `found` lacks: its handler could take that for a guest.
+pub fn require_user(stored: &Principal, found: &Principal) -> Result<(), Box<Fault>> {
+    match stored.has_user && principal::user(found).is_none() {
+        true => Err(Fault::new("its caller's user was not found again, by their credentials or by the option prepare")),
+        false => Ok(()),
+    }
 }
 
 /// The user of the principal `at_hand`, or else of the call's own credentials, if that is the same caller.

@@ -34,6 +34,7 @@ impl<H: Host> Job<'_, H> {
     /// Whether another caller could get another list, on this page or any other.
     fn may_differ(&self, kind: Kind) -> bool {
         self.principal.is_some()
+            || self.request.wants_all_tools()
             || self.has_hidden.get()
             || self.host.registered(kind, |_| true).iter().any(|one| one.rule().is_some() || one.is_for_apps_only())
     }
@@ -57,8 +58,9 @@ impl<H: Host> Job<'_, H> {
         room: Option<usize>,
     ) -> Result<Option<Cursor>, Failure> {
         out.key(kind.list_key()).raw("[");
-        let unsearched = self.config.tool_search.as_ref().filter(|_| kind == Kind::Tool);
-        unsearched.map(|_| self.list_search_tools(out)).transpose()?;
+        let unsearched =
+            self.config.tool_search.as_ref().filter(|_| kind == Kind::Tool && !self.request.wants_all_tools());
+        unsearched.map(|names| self.list_search_tools(out, names)).transpose()?;
         // A host finds a tool's view in the list alone.
         let is_listed = |metadata: &Metadata<'_>| {
             unsearched.is_none_or(|names| {
@@ -128,7 +130,8 @@ impl<H: Host> Job<'_, H> {
     /// Whether the client is known to be one that would show an app's own tools to its model.
     fn lacks_apps(&self) -> bool {
         let request = self.request;
-        request.address.dialect == Dialect::Envelope || (request.capabilities().is_some() && !request.declares(APPS))
+        let is_known = request.address.dialect == Dialect::Envelope || request.capabilities().is_some();
+        is_known && !request.declares(APPS) && !request.wants_all_tools()
     }
 
     /// An entry that cannot be written is left out, so that it spoils no other.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::pipeline::Job;
 use super::{Failure, Host, Outcome};
 use crate::access::Principal;
-use crate::json::{Node, Writer};
+use crate::json::{Document, Node, Writer};
 use crate::protocol::{Error, ErrorKind, Kind, Method, Request, excerpt};
 use crate::schema::{REDACTED, Schema};
 
@@ -99,6 +99,10 @@ impl<H: Host> Job<'_, H> {
     #[inline(always)]
     pub(super) fn note_arguments(&self, arguments: Node<'_>, schema: Option<&Schema>) {
         if let Some(trail) = self.trail.as_ref().filter(|_| self.config.records_calls) {
+            // Repair lets them come as the text of an object.
+            let text =
+                arguments.as_str().and_then(|text| Document::parse(text.as_bytes(), self.config.limits.depth).ok());
+            let arguments = text.as_ref().map_or(arguments, Document::root);
             trail.arguments.get_or_init(|| match schema {
                 Some(schema) => schema.redact(arguments),
                 None => Writer::build(|out| {

@@ -8,7 +8,7 @@ use super::{Definition, Failure, Host, Outcome};
 use crate::catalog::search;
 use crate::json::{Document, Node, Value, Writer};
 use crate::protocol::reply::OpenResult;
-use crate::protocol::{Content, Error, Fault, Kind, Metadata, Method, Request};
+use crate::protocol::{Content, Error, Fault, Kind, Level, Metadata, Method, Request};
 use crate::schema::Schema;
 
 struct BuiltIn {
@@ -53,7 +53,12 @@ pub(super) fn unwrap_call<H: Host>(request: &mut Request<'_>, host: &H) {
 
 impl<H: Host> Job<'_, H> {
     /// A registered tool of the same name takes the place of either.
-    pub(super) fn list_search_tools(&self, out: &mut Writer) -> Result<(), Box<Fault>> {
+    pub(super) fn list_search_tools(&self, out: &mut Writer, also_listed: &[String]) -> Result<(), Box<Fault>> {
+        let is_unknown =
+            |name: &&String| self.host.provider_count(Kind::Tool) == 0 && self.host.find(Kind::Tool, name).is_none();
+        for name in also_listed.iter().filter(is_unknown) {
+            self.pipeline.log(Level::Warning, &format!("toolSearch names \"{name}\", which is not a tool."), None);
+        }
         for tool in [SEARCH, RELAY].iter().filter(|tool| self.host.find(Kind::Tool, tool.name).is_none()) {
             let (schema, annotations) = (Document::reread(tool.schema), Document::reread(tool.annotations));
             let metadata = Metadata {

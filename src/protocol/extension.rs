@@ -1,4 +1,4 @@
-//! The official extensions, and how a client declares one.
+//! Extensions of the protocol, and how a client asks for one.
 
 use super::{Error, Request};
 use crate::json::Writer;
@@ -13,6 +13,11 @@ pub const VIEW_SCHEME: &[u8] = b"ui://";
 impl Request<'_> {
     pub fn declares(&self, extension: &str) -> bool {
         self.capabilities().and_then(|all| all.get("extensions")?.get(extension)).is_some()
+    }
+
+    /// A developer's client asks so for the tools that are otherwise left to a search or to an app.
+    pub fn wants_all_tools(&self) -> bool {
+        self.meta.and_then(|meta| meta.get("roxy/unabridged")?.as_bool()) == Some(true)
     }
 
     /// Earlier revisions had tasks of another kind.

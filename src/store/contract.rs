@@ -222,7 +222,7 @@ fn redis_that_hangs_is_waited_for_once() {
     let place = Place::redis();
     let store = place.open("a");
     place.signal_redis(Signal::SIGSTOP);
-    assert_eq!(store.check().unwrap_err().kind(), ErrorKind::NotConnected);
+    assert!(store.publish(b"").unwrap_err().to_string().ends_with("it did not answer within 2 seconds"));
     assert!(store.check().unwrap_err().to_string().ends_with("it is not answering"));
 
     place.signal_redis(Signal::SIGCONT);

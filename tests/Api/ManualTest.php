@@ -12,7 +12,8 @@ use Petstack\Roxy\Tests\Support\Php;
  * Runs every PHP example of the manual in a process of its own.
  *
  * A block that starts with `<?php` is a whole script. Any other is a fragment, which gets roxy's classes
- * by their short names and a `$server`. A block fenced as `php framework` is only checked for syntax.
+ * by their short names and a `$server`. A block fenced as `php framework` is only checked for syntax
+ * here; those of the frameworks, the recipes and the client are run by the tests of those.
  */
 final class ManualTest extends ApiTestCase
 {

@@ -268,7 +268,7 @@ final class TaskTest extends ApiTestCase
             $stored === null ? null : new Principal($stored->id, user: (object) ['name' => 'Ada'])
         );
         $outcomes = [];
-        foreach ([null, $restore] as $prepare) {
+        foreach ([null, $restore, static fn() => null] as $prepare) {
             $client = $this->client($name, prepare: $prepare);
             $send = static fn(string $method, array $params): Reply => new Reply($client->server->handleRaw(
                 Json::message($method, $client->withMeta($params)),
@@ -280,7 +280,7 @@ final class TaskTest extends ApiTestCase
         }
 
         self::assertSame(['failed', 'Ada'], [$outcomes[0]['status'], $outcomes[1]['result']['content'][0]['text']]);
-        self::assertMentions($this->log->text(), 'prepare');
+        self::assertCount(2, preg_grep('/user was not found again/', array_column($this->log->records, 'message')));
     }
 
     public function testItIsCountedOnceAndItsRunGoesThroughRulesMiddlewareAndTheAudit(): void
@@ -306,6 +306,17 @@ final class TaskTest extends ApiTestCase
 
         $client->callTool()->internalError();
         self::assertFalse($client->server->runTask($this->queue[0]));
+    }
+
+    public function testAWorkerOfAnotherServerSaysSo(): void
+    {
+        $id = $this
+            ->client(self::fail(...))
+            ->callTool()
+            ->result()['taskId'];
+
+        self::assertFalse($this->server(name: 'other')->runTask($id));
+        self::assertMentions($this->log->text(), 'another name');
     }
 
     public function testAWorkerWithAnotherSecretSaysSo(): void

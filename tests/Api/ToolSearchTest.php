@@ -83,6 +83,32 @@ final class ToolSearchTest extends ApiTestCase
         );
     }
 
+    public function testTheAuditHasArgumentsThatCameAsText(): void
+    {
+        $client = new Client($this->shop(audit: true));
+        $client->callTool('call_tool', ['name' => 'refund_order', 'arguments' => '{"value":7}']);
+
+        self::assertSame(['value' => 7], $this->log->records[0]['context']['arguments']);
+    }
+
+    /** @dataProvider revisions */
+    public function testADeveloperCanListAllThatTheyMayUseAndIsToldOfAMisspeltName(Route $route): void
+    {
+        $server = $this->shop(toolSearch: ['find_ordr'])->tool(
+            'of_app',
+            '',
+            self::ANY_OBJECT,
+            self::fail(...),
+            visibility: ['app'],
+        )->tool('guarded', '', self::ANY_OBJECT, self::fail(...), scopes: ['admin']);
+        $client = new Client($server, $route);
+        $all = $client->request('tools/list', ['_meta' => ['roxy/unabridged' => true]])->result()['tools'];
+
+        self::assertSame(['find_order', 'refund_order', 'of_app'], array_column($all, 'name'));
+        self::assertCount(2, $client->list('tools'));
+        self::assertMentions($this->log->text(), 'toolSearch names "find_ordr"');
+    }
+
     public function testSearchingCountsAgainstTheServersLimit(): void
     {
         $client = new Client($this->shop(rateLimit: new RateLimit(1)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use redis::{Client, Connection, RedisError, RedisResult};
+use redis::{Client, Connection, IntoConnectionInfo, RedisError, RedisResult};
 
 use crate::store::pool::Pool;
 
@@ -26,7 +26,12 @@ pub struct RedisAddress {
 impl RedisAddress {
     /// The reason for a failure quotes nothing of the URL.
     pub fn parse(url: &str) -> Result<Self, String> {
-        Client::open(url).map(|client| Self { url: url.into(), client }).map_err(|error| error.to_string())
+        let client = url.into_connection_info().and_then(|info| {
+            // Each command of a greeting would be waited for in turn.
+            let settings = info.redis_settings().clone().set_skip_set_lib_name();
+            Client::open(info.set_redis_settings(settings))
+        });
+        client.map(|client| Self { url: url.into(), client }).map_err(|error| error.to_string())
     }
 
     /// `command` runs twice if the server has closed a kept connection, as it does when it restarts.
@@ -40,10 +45,11 @@ impl RedisAddress {
             _ => self.connect().and_then(run),
         };
         answer.map_err(|error: RedisError| {
-            if error.is_timeout() {
-                *SILENT.lock() = Some((self.url.clone(), Instant::now()));
+            if !error.is_timeout() {
+                return self.failed(error);
             }
-            self.failed(error)
+            *SILENT.lock() = Some((self.url.clone(), Instant::now()));
+            self.failed(format_args!("it did not answer within {} seconds", TIMEOUT.as_secs()))
         })
     }
 

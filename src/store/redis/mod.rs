@@ -22,6 +22,7 @@ const FORMAT: &str = "v1";
 const MOST_EVENTS: usize = 10_000;
 
 static PUT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("put.lua")));
+static PUBLISH: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("publish.lua")));
 static CHARGE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("charge.lua")));
 static ADD_TASK: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("add_task.lua")));
 static SWAP_TASK: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("swap_task.lua")));
@@ -85,10 +86,7 @@ impl Store for Redis {
     }
 
     fn publish(&self, event: &[u8]) -> io::Result<()> {
-        let (key, mut commands) = (self.key("events"), redis::pipe());
-        commands.cmd("XADD").arg(&key).arg(("MAXLEN", "~", MOST_EVENTS, "*", "event", event));
-        commands.cmd("EXPIRE").arg(&key).arg(EVENT_LIFETIME.as_secs());
-        self.address.ask(|connection| commands.exec(connection))
+        self.run(PUBLISH.key(self.key("events")).arg((event, MOST_EVENTS, EVENT_LIFETIME.as_secs())))
     }
 
     fn wake_inboxes(&self) {

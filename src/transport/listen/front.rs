@@ -131,6 +131,9 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
         _ = tokio::time::timeout(front.options.drain_timeout, drained) => {}
         () = stop_requested() => {}
     }
+    if !front.crew.has_left() {
+        report!("the tasks that are still running end with the server (drainTimeout)");
+    }
     front.phase.send_replace(Phase::Stopped);
     supervisor::reconcile(front);
     front.work.notify_one();

@@ -1,7 +1,7 @@
 //! Processes that run tasks for stdio and `listen()`, so that no call waits behind one.
 //!
 //! Each is a new run of the script, started when there is work and let go when there has been none for a
-//! while. It reads a task's id from a socket, and answers with a line once it is free again.
+//! while. It reads a task's id from a socket, and writes a line whenever it is free.
 
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -19,8 +19,9 @@ use crate::transport::process;
 
 const ROLE: &str = "tasks";
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
-/// So that a broken script is not started again for each task in the queue at once.
-const RETRY_DELAY: Duration = Duration::from_millis(200);
+const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
+/// So that a broken script is not started again at each poll.
+const RETRY_DELAY: Duration = Duration::from_secs(5);
 /// Past this many, a task waits until it is polled again.
 const MOST_QUEUED: usize = 100_000;
 
@@ -99,22 +100,18 @@ fn mind((roster, alarm): &(Mutex<Roster>, Condvar), ends_with_parent: bool) {
         }
         id.as_ref().map(|id| roster.queued.remove(id));
         roster.busy += 1;
-        MutexGuard::unlocked(&mut roster, || {
+        let worked = MutexGuard::unlocked(&mut roster, || {
             let current = member.take().filter(|(started, _)| *started == generation);
-            let Some(id) = id else { return };
-            let worker = current.map_or_else(
-                || {
-                    Member::start(ends_with_parent)
-                        .inspect_err(|error| report!("a process for tasks could not be started: {error}"))
-                },
-                |(_, worker)| Ok(worker),
-            );
-            // After a failure the task's state tells what became of it, and a poll offers it again.
-            match worker.and_then(|mut worker| worker.run(&id).map(|()| worker)) {
-                Ok(worker) => member = Some((generation, worker)),
-                Err(_) => std::thread::sleep(RETRY_DELAY),
-            }
+            let Some(id) = id else { return io::Result::Ok(()) };
+            let mut worker = current.map_or_else(|| Member::start(ends_with_parent), |(_, worker)| Ok(worker))?;
+            // If it ends instead, the task's state tells what became of that, and a poll may offer it again.
+            member = worker.run(&id).is_ok().then_some((generation, worker));
+            Ok(())
         });
+        if let Err(error) = worked {
+            report!("a process for tasks failed to start: {error}");
+            alarm.wait_while_for(&mut roster, |roster| !roster.is_dismissed, RETRY_DELAY);
+        }
         roster.busy -= 1;
     }
 }
@@ -134,7 +131,14 @@ impl Member {
         if ends_with_parent {
             process::end_with_parent(&mut command);
         }
-        Ok(Self { child: command.spawn()?, socket })
+        let mut member = Self { child: command.spawn()?, socket };
+        drop(theirs);
+        member.socket.set_read_timeout(Some(BOOT_TIMEOUT))?;
+        if member.socket.read_exact(&mut [0]).is_err() {
+            let _ = member.child.kill();
+            return Err(io::Error::other("the script did not reach run() or listen()"));
+        }
+        member.socket.set_read_timeout(None).map(|()| member)
     }
 
     fn run(&mut self, id: &str) -> io::Result<()> {
@@ -166,11 +170,9 @@ impl Hand {
         // A service manager signals every process. It is for the server to decide when this one stops.
         process::disregard_stop_signals()?;
         process::notice_forks();
-        for id in BufReader::new(&self.0).lines().map_while(Result::ok) {
-            if !run(&id) || process::is_fork() || (&self.0).write_all(b"\n").is_err() {
-                break;
-            }
-        }
+        let mut ids = BufReader::new(&self.0).lines();
+        let mut next = || (&self.0).write_all(b"\n").ok().and_then(|()| ids.next()?.ok());
+        while next().is_some_and(|id| run(&id) && !process::is_fork()) {}
         Ok(())
     }
 }

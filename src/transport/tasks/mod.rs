@@ -33,9 +33,12 @@ pub enum Overtime {
 pub fn run<H: Host>(pipeline: &Pipeline<'_, H>, id: &str, sign_in: SignIn<'_>, overtime: Overtime) -> io::Result<bool> {
     // Read first, so that a store which fails now leaves the task as it was.
     let (store, stored) = (pipeline.config.store(), StoredCall::load(pipeline.config, id)?);
-    let Some((run, waiting)) = Task::update(&**store, id, Task::claim)?.and_then(|(_, claim)| claim) else {
+    let Some((_, claim)) = Task::update(&**store, id, Task::claim)? else {
+        let hint = "it has expired, or its server has another name, stateDir or store than this one";
+        pipeline.log(Level::Warning, &format!("A task to be run was not found: {hint}."), None);
         return Ok(false);
     };
+    let Some((run, waiting)) = claim else { return Ok(false) };
     let pulse = Pulse::start(store.clone(), id, run.clone(), overtime)?;
     let end = |ending: &Ending| {
         // A child that the handler forked has no say.

@@ -6,6 +6,7 @@ namespace Petstack\Roxy\Tests\Process\Tasks;
 
 use Petstack\Roxy\Tests\Process\Support\App;
 use Petstack\Roxy\Tests\Process\Support\EntryPoint;
+use Petstack\Roxy\Tests\Process\Support\FastCgi;
 use Petstack\Roxy\Tests\Process\Support\Proc;
 use Petstack\Roxy\Tests\Process\Support\Runs;
 use Petstack\Roxy\Tests\Process\Support\Tasks;
@@ -71,6 +72,33 @@ final class FailureTest extends TaskTestCase
             self::assertStringContainsString('timeout of 1 seconds', $tasks->send('get', $hung)['error']['message']);
             self::assertSame(['task_hold' => 1, 'retried_hold' => 2], array_map(count(...), Runs::of($app)));
         }
+    }
+
+    public function testAScriptThatCannotStartIsTriedAgainLater(): void
+    {
+        $app = App::fixture('tasks', ['taskWorkers' => 1]);
+        $tasks = new Tasks(self::serve(EntryPoint::Listen, $app));
+        $app->workspace->write('trouble', 'boot');
+        $id = $tasks->start('task_echo', ['text' => 'at last']);
+        $app->awaitLog('a process for tasks failed to start');
+        array_map(static fn(): array => $tasks->send('get', $id), range(1, 100));
+        unlink("{$app->workspace->path}/trouble");
+
+        self::assertSame('at last', $tasks->text($id));
+        self::assertLessThan(3, substr_count($app->log(), 'failed to start'));
+    }
+
+    public function testAShutdownFunctionThatKeepsATaskFromStartingIsLogged(): void
+    {
+        FastCgi::fpm() ?? self::markTestSkipped('Needs PHP-FPM.');
+        $app = App::fixture('tasks');
+        $tasks = new Tasks(self::serve(EntryPoint::FastCgi, $app));
+        $app->workspace->write('trouble', 'shutdown');
+        $id = $tasks->start('task_echo', ['text' => 'at last']);
+        $app->awaitLog('a shutdown function ended the script');
+        unlink("{$app->workspace->path}/trouble");
+
+        self::assertSame('at last', $tasks->text($id));
     }
 
     public function testAHandlerThatIgnoresItsTimeoutLosesItsProcess(): void
