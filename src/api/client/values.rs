@@ -37,16 +37,27 @@ pub fn to_php(node: Node<'_>) -> Result<Owned, Error> {
 /// As [`to_php`], but `{}` is a `stdClass`. A schema is passed on to a model, and with `[]` for its
 /// `properties` it would be refused.
 pub fn to_php_exactly(node: Node<'_>) -> Result<Owned, Thrown> {
+    // Plain loops keep each level's frame small: 512 of them must fit on a fiber's stack.
     fn convert(node: Node<'_>) -> Result<Owned, Thrown> {
+        let mut array = Owned::empty_array();
         match node.value() {
-            Value::Array(elements) => Owned::try_list(elements.map(convert)),
-            Value::Object(members) if members.len() == 0 => call_function("json_decode", &[Owned::string("{}")]),
-            Value::Object(members) => members
-                .map(|(name, member)| Ok((name, convert(member)?)))
-                .collect::<Result<Vec<_>, _>>()
-                .map(Owned::map),
-            _ => Ok(decode(node)),
+            Value::Array(elements) => {
+                for element in elements {
+                    array.push(convert(element)?);
+                }
+            }
+            Value::Object(members) if members.len() > 0 => {
+                for (name, member) in members {
+                    array.set(name, convert(member)?);
+                }
+            }
+            _ => return leaf(node),
         }
+        Ok(array)
+    }
+    #[inline(never)]
+    fn leaf(node: Node<'_>) -> Result<Owned, Thrown> {
+        if node.is_object() { call_function("json_decode", &[Owned::string("{}")]) } else { Ok(decode(node)) }
     }
     check_room(node)?;
     guard(|| convert(node))

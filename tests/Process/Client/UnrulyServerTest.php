@@ -164,6 +164,16 @@ final class UnrulyServerTest extends ClientTestCase
         self::assertThrows(ServerException::class, static fn() => self::unruly()->callTool('unread'), 'Unreadable.');
     }
 
+    public function testTheDeepestDefinitionFitsOnAFibersStack(): void
+    {
+        $tools = '[' . str_repeat('{"a":', times: 505) . '{}' . str_repeat('}', times: 505) . ']';
+        $fiber = new \Fiber(self::unruly(env: ['TOOLS' => $tools])->listTools(...));
+
+        $fiber->start();
+
+        self::assertSame($tools, json_encode($fiber->getReturn()));
+    }
+
     public function testAListThatNeverEndsIsGivenUp(): void
     {
         self::assertThrows(ProtocolException::class, self::unruly()->listTools(...), 'repeats a cursor');
