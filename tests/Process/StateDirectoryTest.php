@@ -76,7 +76,7 @@ final class StateDirectoryTest extends TestCase
                 rename($path, "{$path}-target") && symlink("{$path}-target", $path)
             ),
             "another user's" => static fn(string $path): bool => posix_geteuid() === 0
-                ? chown($path, user: 'nobody')
+                ? chown($path, user: 65_534)
                 : self::markTestSkipped('Only root can give a directory away.'),
         ]);
     }
