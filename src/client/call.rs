@@ -17,6 +17,9 @@ use crate::json::{Document, Node, Value, Writer};
 const MOST_ROUNDS: u32 = 32;
 /// Before asking again, where the server has not said how long to wait.
 const PAUSE: Duration = Duration::from_millis(100);
+const INTERNAL_ERROR: i32 = -32603;
+const INVALID_PARAMS: i32 = -32602;
+const RATE_LIMITED: i32 = 429;
 const HEADER_MISMATCH: i32 = -32020;
 
 #[derive(Clone)]
@@ -88,6 +91,11 @@ impl Request {
             meta,
             ..Request::with(method, |out| members.for_each(|(name, value)| _ = out.name(name).node(value)))
         }
+    }
+
+    /// Asks a roxy server also for the tools that it leaves to a search or to an app. Others ignore this.
+    pub(super) fn unabridged(self) -> Request {
+        Request { meta: r#""roxy/unabridged":true,"#.into(), ..self }
     }
 
     pub(super) fn tool(&self) -> Option<&str> {
@@ -206,7 +214,7 @@ impl Call {
     ) -> Result<Step, Error> {
         let reply = match outcome {
             Ok(reply) => reply,
-            Err(error) => return self.recover(errand, session, error).map(|()| Step::Again(Duration::ZERO)),
+            Err(error) => return self.recover(errand, session, error).map(Step::Again),
         };
         self.refusals = 0;
         let (result, is_stateless) = (reply.root(), session.revision.is_stateless());
@@ -230,18 +238,28 @@ impl Call {
         }
     }
 
-    /// Removes the cause of an error that left the request unrun, or fails with it.
-    fn recover(&mut self, errand: &Errand<'_>, session: &Session, error: Error) -> Result<(), Error> {
+    /// Removes the cause of an error that left the request unrun, or fails with it. Gives the pause
+    /// before the request is sent again.
+    fn recover(&mut self, errand: &Errand<'_>, session: &Session, error: Error) -> Result<Duration, Error> {
         if matches!(error.kind, ErrorKind::Challenge { .. }) {
-            return errand.meet_challenge(error, self.bearer.take(), &mut self.refusals);
+            return errand.meet_challenge(error, self.bearer.take(), &mut self.refusals).map(|()| Duration::ZERO);
         }
         if error.has_code(HEADER_MISMATCH)
             && self.next.tool().is_some()
             && !std::mem::replace(&mut self.has_relisted, true)
         {
-            return errand.list_on(session, super::List::Tools).map(drop);
+            return errand.learn_tools(session).map(|_| Duration::ZERO);
         }
-        Err(error)
+        if self.task.is_none() {
+            return Err(error);
+        }
+        // A task goes on while its server is busy. Where there is no HTTP, only the code says that it is.
+        let is_poll = &*self.next.method == "tasks/get";
+        let is_busy = error.has_code(RATE_LIMITED) || (is_poll && error.has_code(INTERNAL_ERROR));
+        if is_poll && error.has_code(INVALID_PARAMS) {
+            self.task = None;
+        }
+        error.retry_after.or(is_busy.then_some(10 * PAUSE)).map(|pause| pause.max(PAUSE)).ok_or(error)
     }
 
     fn count_round(&mut self) -> Result<(), Error> {
@@ -268,6 +286,7 @@ impl Call {
     fn adopt_task(&mut self, errand: &Errand<'_>, state: Node<'_>) -> Result<Step, Error> {
         let id = state.get_str("taskId").ok_or_else(|| Error::protocol("The server made a task with no taskId."))?;
         self.task = Some(Task { id: id.into(), ..Task::default() });
+        errand.host.task_started(id);
         self.report_status(errand, state)?;
         Ok(self.poll_task(if state.get_str("status") == Some("working") {
             poll_interval(state)
@@ -305,7 +324,11 @@ impl Call {
                 .map(Node::to_json)
                 .ok_or_else(|| Error::protocol(format!("The server's task has no {name}.")))
         };
-        match state.get_str("status").unwrap_or_default() {
+        let status = state.get_str("status").unwrap_or_default();
+        if status == "cancelled" || (is_stateless && status == "failed") {
+            self.task = None;
+        }
+        match status {
             "working" => Ok(self.poll_task(poll_interval(state))),
             "cancelled" => Err(Error::new(ErrorKind::Server { code: 0, data: None }, "The task was cancelled.")),
             // In 2025-11-25 this gives the outcome, and carries the task's questions until there is one.

@@ -42,7 +42,15 @@ impl List {
     }
 }
 
-/// The tools of the last listing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// What the server shows a model.
+    Usual,
+    /// Every tool that can be called.
+    Unabridged,
+}
+
+/// The tools that have been listed.
 #[derive(Default)]
 pub struct KnownTools(RefCell<HashMap<String, KnownTool>>);
 
@@ -88,23 +96,25 @@ pub fn mirrored_params(tool: Node<'_>) -> Result<Vec<MirroredParam>, String> {
 
 impl Errand<'_> {
     /// A JSON list of the entries of every page.
-    pub fn list(&self, list: List) -> Result<Reply, Error> {
-        self.list_on(&*self.session()?, list)
+    pub fn list(&self, list: List, extent: Extent) -> Result<Reply, Error> {
+        let session = self.session()?;
+        if list == List::Tools { self.tools(&session, extent) } else { self.pages(&session, list, extent, |_| true) }
     }
 
     /// As [`Errand::list`], with the tools that a client must refuse.
-    pub fn list_unfiltered(&self, list: List) -> Result<Reply, Error> {
-        self.pages(&*self.session()?, list, |_| true)
+    pub fn list_unfiltered(&self, list: List, extent: Extent) -> Result<Reply, Error> {
+        self.pages(&*self.session()?, list, extent, |_| true)
     }
 
-    pub(super) fn list_on(&self, session: &Session, list: List) -> Result<Reply, Error> {
-        if list != List::Tools {
-            return self.pages(session, list, |_| true);
-        }
+    pub(super) fn learn_tools(&self, session: &Session) -> Result<Reply, Error> {
+        self.tools(session, Extent::Unabridged)
+    }
+
+    fn tools(&self, session: &Session, extent: Extent) -> Result<Reply, Error> {
         let uses_headers =
             session.revision.is_stateless() && matches!(self.client.settings.target, Target::Endpoint(_));
         let mut known = HashMap::new();
-        let tools = self.pages(session, list, |tool| {
+        let tools = self.pages(session, List::Tools, extent, |tool| {
             let Ok(mirrored) = (if uses_headers { mirrored_params(tool) } else { Ok(Vec::new()) }) else {
                 return false;
             };
@@ -113,7 +123,7 @@ impl Errand<'_> {
             known.insert(tool.get_str("name").unwrap_or_default().to_owned(), KnownTool { mirrored, needs_task });
             true
         })?;
-        self.client.tools.0.replace(known);
+        self.client.tools.0.borrow_mut().extend(known);
         Ok(tools)
     }
 
@@ -124,18 +134,25 @@ impl Errand<'_> {
         }
         let known = || self.client.tools.0.borrow().get(tool).map(|tool| tool.needs_task);
         if known().is_none() {
-            self.list_on(session, List::Tools)?;
+            self.learn_tools(session)?;
         }
         Ok(known().unwrap_or_default())
     }
 
-    fn pages(&self, session: &Session, list: List, mut keep: impl FnMut(Node<'_>) -> bool) -> Result<Reply, Error> {
+    fn pages(
+        &self,
+        session: &Session,
+        list: List,
+        extent: Extent,
+        mut keep: impl FnMut(Node<'_>) -> bool,
+    ) -> Result<Reply, Error> {
         let (limit, method) = (self.client.settings.max_message_bytes, list.method());
         let (mut entries, mut cursors, mut cursor, mut bytes) = (Writer::default(), HashSet::new(), None::<String>, 0);
         entries.raw("[");
         loop {
+            let request = Request::with(&method, |out| _ = out.optional("cursor", cursor.as_ref()));
             let page = match self
-                .request_on(session, Request::with(&method, |out| _ = out.optional("cursor", cursor.as_ref())))
+                .request_on(session, if extent == Extent::Unabridged { request.unabridged() } else { request })
             {
                 Ok(page) => page,
                 // A server that has none need not know the method.

@@ -1,6 +1,7 @@
 //! Why a request has no result.
 
 use std::fmt;
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Error {
@@ -10,6 +11,8 @@ pub struct Error {
     pub stderr: String,
     /// The task that was being waited for, if it may still be running.
     pub task: Option<Box<str>>,
+    /// Set if HTTP has said that the server is only busy, or away for a moment.
+    pub retry_after: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +36,7 @@ pub enum ErrorKind {
     },
     /// `url` is where the user can give access.
     Authorization {
+        status: u16,
         url: Option<String>,
     },
     /// The host failed, and knows why.
@@ -41,7 +45,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error { kind, message: message.into(), stderr: String::new(), task: None }
+        Error { kind, message: message.into(), stderr: String::new(), task: None, retry_after: None }
     }
 
     pub fn connection(message: impl Into<String>) -> Error {
@@ -53,7 +57,7 @@ impl Error {
     }
 
     pub fn authorization(message: impl Into<String>) -> Error {
-        Error::new(ErrorKind::Authorization { url: None }, message)
+        Error::new(ErrorKind::Authorization { status: 0, url: None }, message)
     }
 
     pub fn interrupted() -> Error {
@@ -71,6 +75,10 @@ impl Error {
 
 impl From<rmcp::ErrorData> for Error {
     fn from(error: rmcp::ErrorData) -> Error {
+        // These are how a server says the same where there is no HTTP.
+        if let Ok(status @ (401 | 403)) = u16::try_from(error.code.0) {
+            return Error::new(ErrorKind::Authorization { status, url: None }, error.message);
+        }
         Error::new(
             ErrorKind::Server { code: error.code.0, data: error.data.map(|data| data.to_string()) },
             error.message,

@@ -32,6 +32,8 @@ pub trait Host {
     /// `call` is the place of the request among those that were made at once.
     fn progress(&self, call: usize, progress: Progress<'_>) -> Result<(), Error>;
 
+    fn task_started(&self, _id: &str) {}
+
     /// Called many times a second while the client waits.
     fn tick(&self) -> Result<(), Error> {
         Ok(())

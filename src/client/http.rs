@@ -119,6 +119,12 @@ fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
+/// How long to leave the server alone, if the response says that it will be back.
+fn retry_after(response: &Response) -> Option<Duration> {
+    let seconds = || header(response, "retry-after").and_then(|seconds| seconds.parse::<u32>().ok()).unwrap_or(1);
+    matches!(response.status().as_u16(), 429 | 502..=504).then(|| Duration::from_secs(seconds().into()))
+}
+
 fn is_event_stream(response: &Response) -> bool {
     let media_type = header(response, CONTENT_TYPE.as_str()).and_then(|value| value.split(';').next());
     response.status().is_success() && media_type.is_some_and(|name| name.trim().eq_ignore_ascii_case(EVENT_STREAM))
@@ -192,12 +198,16 @@ impl Shared {
 
     /// The reply to the request `id`, from a response that is not a stream.
     async fn reply(&self, response: Response, id: i64) -> Result<rmcp::model::ServerJsonRpcMessage, Error> {
+        let retry_after = retry_after(&response);
         let (status, body) = (response.status(), read_body(response, self.limit).await?);
         match self.mailbox.sort(&body) {
+            Ok(Some(JsonRpcMessage::Error(refusal))) if retry_after.is_some() => {
+                Err(Error { retry_after, ..refusal.error.into() })
+            }
             Ok(Some(JsonRpcMessage::Error(refusal))) => {
                 Ok(JsonRpcMessage::error(refusal.error, Some(RequestId::Number(id))))
             }
-            _ if !status.is_success() => Err(refused(&self.url, status, &body)),
+            _ if !status.is_success() => Err(Error { retry_after, ..refused(&self.url, status, &body) }),
             Ok(Some(JsonRpcMessage::Response(reply))) if number(&reply.id) == Some(id) => {
                 Ok(JsonRpcMessage::Response(reply))
             }

@@ -31,7 +31,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use call::Request;
-pub use catalog::List;
+pub use catalog::{Extent, List};
 pub use error::{Error, ErrorKind};
 pub use host::{Consent, Errand, Host, Progress};
 pub use oauth::{Grant, OAuthSettings};

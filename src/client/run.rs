@@ -84,18 +84,11 @@ impl Run<'_> {
     }
 
     fn fail(&mut self, call: &Call, error: Error) -> Result<(), Error> {
-        // A task that has failed is over, and one that is merely out of reach can be waited for again.
-        let task = match error.kind {
-            ErrorKind::Interrupted | ErrorKind::Protocol => {
-                self.cancel_task(call);
-                None
-            }
-            ErrorKind::Server { .. } => None,
-            _ => call.task().map(Box::from),
-        };
         if error.kind == ErrorKind::Interrupted {
+            self.cancel_task(call);
             return Err(error);
         }
+        let task = call.task().map(Box::from);
         (self.finish)(call.place, Err(Error { task, ..self.session.explain(error) }))
     }
 

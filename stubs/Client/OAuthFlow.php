@@ -10,9 +10,9 @@ final class OAuthFlow
     private function __construct() {}
 
     /**
-     * Acts for a user, by authorization code with PKCE. It needs $store or $authorize.
+     * Acts for a user, by authorization code with PKCE. It needs $tokenStore or $browser.
      *
-     * @param (callable(string $url): string)|null $authorize Takes the user to the URL, and returns the URL
+     * @param (callable(string $url): string)|null $browser Takes the user to the URL, and returns the URL
      *        that they came back to. Without it, a request throws an AuthorizationException with the URL.
      * @param string|null $clientId Default: $clientMetadataUrl if that is supported, or else the client registers.
      * @param string|null $clientMetadataUrl Where the application publishes its client ID metadata document.
@@ -23,8 +23,8 @@ final class OAuthFlow
      */
     public static function authorizationCode(
         string $redirectUri,
-        ?TokenStore $store = null,
-        ?callable $authorize = null,
+        ?TokenStore $tokenStore = null,
+        ?callable $browser = null,
         ?string $clientId = null,
         #[\SensitiveParameter]
         ?string $clientSecret = null,
@@ -36,7 +36,7 @@ final class OAuthFlow
     /**
      * Acts for the application itself.
      *
-     * @param TokenStore|null $store Without one, each Client gets a token of its own.
+     * @param TokenStore|null $tokenStore Without one, each Client gets a token of its own.
      * @param list<string> $scopes Default: those that the server asks for.
      * @param string|null $issuer The only authorization server that may see the secret. It may be on a private network.
      *
@@ -46,7 +46,7 @@ final class OAuthFlow
         string $clientId,
         #[\SensitiveParameter]
         string $clientSecret,
-        ?TokenStore $store = null,
+        ?TokenStore $tokenStore = null,
         array $scopes = [],
         ?string $issuer = null,
     ): OAuthFlow {}

@@ -19,7 +19,7 @@ $client = new Client(
         ? OAuthFlow::clientCredentials($context['client_id'], $context['client_secret'])
         : OAuthFlow::authorizationCode(
             redirectUri: 'http://localhost:3000/callback',
-            authorize: Browser::visit(...),
+            browser: Browser::visit(...),
             clientId: $context['client_id'] ?? null,
             clientSecret: $context['client_secret'] ?? null,
             clientMetadataUrl: 'https://conformance-test.local/client-metadata.json',

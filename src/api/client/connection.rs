@@ -8,7 +8,7 @@ use super::host::{self, Callbacks};
 use super::{options, result, values};
 use crate::api::exception::{invalid, misuse};
 use crate::api::roxy;
-use crate::client::{Client, Errand, Error, List, Reply, Request};
+use crate::client::{Client, Errand, Error, Extent, List, Reply, Request};
 use crate::json::Document;
 use crate::zend::{Arr, Class, Frame, Initial, Key, Owned, Param, Signature, Thrown, Type, Zv, call_function, method};
 
@@ -154,7 +154,7 @@ fn request(frame: &Frame<'_>, request: Request, progress: usize) -> Result<Reply
 }
 
 fn list(frame: &Frame<'_>, list: List) -> Result<Reply, Thrown> {
-    perform(frame, Owned::NULL, None, |errand| errand.list(list))
+    perform(frame, Owned::NULL, None, |errand| errand.list(list, Extent::Usual))
 }
 
 fn entries(frame: &Frame<'_>, of: List) -> Result<Owned, Thrown> {

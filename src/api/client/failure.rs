@@ -69,7 +69,7 @@ pub fn exception(error: &Error) -> Result<Exception, Thrown> {
         ErrorKind::Protocol => (&PROTOCOL, 0, None),
         ErrorKind::Server { code, data } => (&SERVER, (*code).into(), data.as_ref().and_then(parsed)),
         ErrorKind::Challenge { status, .. } => (&AUTHORIZATION, (*status).into(), None),
-        ErrorKind::Authorization { url } => (&AUTHORIZATION, 0, url.as_ref().map(Owned::string)),
+        ErrorKind::Authorization { status, url } => (&AUTHORIZATION, (*status).into(), url.as_ref().map(Owned::string)),
         ErrorKind::Interrupted => (&BASE, 0, None),
     };
     let exception = throw(class.name(), "").catch();

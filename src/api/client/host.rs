@@ -147,8 +147,8 @@ impl Host for Callbacks<'_> {
     }
 
     fn authorize(&self, url: &str) -> Result<Option<String>, Error> {
-        let Some(authorize) = self.of_flow(oauth::AUTHORIZE) else { return Ok(None) };
-        let answer = call_closure(&authorize.to_owned(), &[Owned::string(url)])?;
-        answer.text().map(Some).ok_or_else(|| wrong_return("authorize", "the URL that the user came back to", &answer))
+        let Some(browser) = self.of_flow(oauth::BROWSER) else { return Ok(None) };
+        let answer = call_closure(&browser.to_owned(), &[Owned::string(url)])?;
+        answer.text().map(Some).ok_or_else(|| wrong_return("browser", "the URL that the user came back to", &answer))
     }
 }

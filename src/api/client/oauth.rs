@@ -20,13 +20,13 @@ pub static STORE: Class = Class::interface(STORE_NAME).methods(&[
 ]);
 
 const SCOPES: Param = Param::new("scopes", Type::ARRAY).or(Initial::EmptyArray);
-const STORE_PARAM: Param = Param::optional("store", Type::class(STORE_NAME));
+const STORE_PARAM: Param = Param::optional("tokenStore", Type::class(STORE_NAME));
 const ISSUER: Param = Param::optional("issuer", Type::STRING);
 
 const AUTHORIZATION_CODE: &[Param] = &[
     Param::new("redirectUri", Type::STRING),
     STORE_PARAM,
-    Param::optional("authorize", Type::CALLABLE),
+    Param::optional("browser", Type::CALLABLE),
     Param::optional("clientId", Type::STRING),
     Param::optional("clientSecret", Type::STRING).sensitive(),
     Param::optional("clientMetadataUrl", Type::STRING),
@@ -43,15 +43,15 @@ const CLIENT_CREDENTIALS: &[Param] = &[
 
 const SETTINGS: usize = 0;
 pub const TOKEN_STORE: usize = 1;
-pub const AUTHORIZE: usize = 2;
+pub const BROWSER: usize = 2;
 
 // The secret is in native state, where var_dump() cannot show it.
 pub static FLOW: Class = Class::sealed(NAME)
     .not_serializable()
     .properties(&[
         Property::private("settings", Type::MIXED),
-        Property::private("store", Type::class(STORE_NAME).or_null()),
-        Property::private("authorize", Type::class("Closure").or_null()),
+        Property::private("tokenStore", Type::class(STORE_NAME).or_null()),
+        Property::private("browser", Type::class("Closure").or_null()),
     ])
     .methods(&[
         Method::NO_CONSTRUCTOR,
@@ -66,9 +66,9 @@ pub static FLOW: Class = Class::sealed(NAME)
     ]);
 
 fn authorization_code(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    let [redirect_uri, store, authorize, id, secret, metadata_url, scopes, issuer] = frame.args();
-    if store.present().is_none() && authorize.present().is_none() {
-        return Err(invalid("Give a store, to finish authorizing in a later request, or an authorize callback."));
+    let [redirect_uri, store, browser, id, secret, metadata_url, scopes, issuer] = frame.args();
+    if store.present().is_none() && browser.present().is_none() {
+        return Err(invalid("Give a tokenStore, to finish authorizing in a later request, or a browser callback."));
     }
     let redirect_uri = redirect_uri.text().filter(|uri| is_secure_url(uri) && !uri.contains('#'));
     let redirect_uri = redirect_uri
@@ -81,7 +81,7 @@ fn authorization_code(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     }
     let settings =
         settings(Grant::AuthorizationCode { redirect_uri, client_metadata_url }, [&id, &secret, &scopes, &issuer])?;
-    Ok(FLOW.with([settings, store, optional_closure(authorize)?]))
+    Ok(FLOW.with([settings, store, optional_closure(browser)?]))
 }
 
 fn settings(grant: Grant, [id, secret, scopes, issuer]: [&Zv; 4]) -> Result<Owned, Thrown> {

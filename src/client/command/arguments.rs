@@ -22,6 +22,8 @@ pub enum Invocation {
 pub enum Action {
     List,
     Call { tool: String, arguments: Vec<String> },
+    Wait { task: String },
+    Cancel { task: String },
     Check { is_strict: bool },
 }
 
@@ -52,7 +54,15 @@ const URL: &str = "a URL";
 impl Line {
     fn read(words: Vec<OsString>) -> Result<Line, lexopt::Error> {
         let (mut parser, mut line) = (lexopt::Parser::from_args(words), Line::default());
-        while let Some(word) = parser.next()? {
+        loop {
+            let takes_task = line.words.front().is_some_and(|verb| verb == "wait" || verb == "cancel");
+            if let Some(id) =
+                parser.try_raw_args().filter(|_| takes_task).and_then(|mut words| words.next_if(looks_like_task))
+            {
+                line.words.push_back(id.string()?);
+                continue;
+            }
+            let Some(word) = parser.next()? else { break };
             match word {
                 Value(word) => line.words.push_back(word.string()?),
                 Short('h') | Long("help") => line.text = Some(HELP),
@@ -90,6 +100,11 @@ impl Line {
     }
 }
 
+/// A task's id may start with a dash. No option is this long without an equals sign.
+fn looks_like_task(word: &OsStr) -> bool {
+    word.len() >= 16 && !word.as_encoded_bytes().contains(&b'=')
+}
+
 /// A server as the user named it.
 pub enum Server {
     Url(String),
@@ -105,8 +120,8 @@ pub fn parse(php: &OsStr, mut words: Vec<OsString>) -> Result<Invocation, String
     if let Some(text) = line.text.or((verb == "help").then_some(HELP)) {
         return Ok(Invocation::Print(text));
     }
-    if !["list", "call", "check", "config"].contains(&verb.as_str()) {
-        return Err(format!("There is no command {verb:?}: use list, call, check or config."));
+    if !["list", "call", "wait", "cancel", "check", "config"].contains(&verb.as_str()) {
+        return Err(format!("There is no command {verb:?}: use list, call, wait, cancel, check or config."));
     }
     let server = match command {
         Some(command) if command.is_empty() => return Err("A command must follow the --.".into()),
@@ -127,6 +142,8 @@ pub fn parse(php: &OsStr, mut words: Vec<OsString>) -> Result<Invocation, String
             tool: line.words.pop_front().ok_or("Name the tool to call.")?,
             arguments: line.words.drain(..).collect(),
         },
+        "wait" => Action::Wait { task: line.words.pop_front().ok_or("Give the task's id.")? },
+        "cancel" => Action::Cancel { task: line.words.pop_front().ok_or("Give the task's id.")? },
         "check" => Action::Check { is_strict: line.last("strict").is_some() },
         _ => Action::List,
     };

@@ -1,16 +1,20 @@
-//! `roxy call`.
+//! `roxy call` and `roxy wait`.
 
 use super::list::type_name;
 use super::output::indented;
 use super::{Failure, Status};
 use crate::client::session::object;
-use crate::client::{Errand, List, Reply, Request};
+use crate::client::{Errand, Extent, List, Reply, Request};
 use crate::json::{DEEPEST, Document, Node, Writer};
 
 pub fn perform(errand: &Errand<'_>, tool: &str, words: &[String], as_json: bool) -> Result<(String, Status), Failure> {
     let given = words.iter().map(|word| Argument::read(word)).collect::<Result<Vec<_>, _>>()?;
     let is_typed = |argument: &Argument<'_>| matches!(argument, Argument::Object(_));
-    let tools = if given.iter().all(is_typed) { Document::empty_object() } else { errand.list(List::Tools)? };
+    let tools = if given.iter().all(is_typed) {
+        Document::empty_object()
+    } else {
+        errand.list(List::Tools, Extent::Unabridged)?
+    };
     let definition = tools.root().elements().into_iter().flatten().find(|listed| listed.get_str("name") == Some(tool));
     let schema_of = |name: &str| definition?.get("inputSchema")?.get("properties")?.get(name);
     let arguments = object(|out| {
@@ -24,7 +28,12 @@ pub fn perform(errand: &Errand<'_>, tool: &str, words: &[String], as_json: bool)
         }
     });
     // Reading it again keeps the last of the values that share a name.
-    let reply = errand.request(Request::call_tool(tool, Document::reread(&arguments).root().to_json().as_bytes()))?;
+    finish(errand, Request::call_tool(tool, Document::reread(&arguments).root().to_json().as_bytes()), as_json)
+}
+
+/// Waits for a tool's result.
+pub fn finish(errand: &Errand<'_>, request: Request, as_json: bool) -> Result<(String, Status), Failure> {
+    let reply = errand.request(request)?;
     let status = if reply.root().get("isError").and_then(Node::as_bool) == Some(true) {
         Status::Refused
     } else {

@@ -6,7 +6,7 @@ use super::Status;
 use super::list::fields;
 use super::output::{counted, indented_text, one_line};
 use crate::client::session::object;
-use crate::client::{Errand, Error, List};
+use crate::client::{Errand, Error, ErrorKind, Extent, List, Reply, Request};
 use crate::json::{Document, Node};
 use crate::protocol::Expect;
 use crate::schema::Schema;
@@ -40,13 +40,20 @@ struct Checker {
 pub fn perform(errand: &Errand<'_>, is_strict: bool, as_json: bool) -> Result<(String, Status), Error> {
     let info = errand.info()?;
     let server = Document::reread(&info).root().get_str("name").unwrap_or_default().to_owned();
-    let (mut checker, mut tools) = (Checker::default(), 0);
-    for list in List::ALL {
-        let entries = errand.list_unfiltered(list)?;
-        let entries: Vec<_> = entries.root().elements().into_iter().flatten().collect();
-        checker.list(list, &entries, &server);
-        tools += if list == List::Tools { entries.len() } else { 0 };
+    let mut checker = Checker::default();
+    for list in List::ALL.into_iter().filter(|list| *list != List::Tools) {
+        checker.list(list, &entries(&errand.list_unfiltered(list, Extent::Usual)?), &server);
     }
+    // A server that abridges its list shows a model fewer tools, and some of its own for finding the rest.
+    let (all, shown) =
+        (errand.list_unfiltered(List::Tools, Extent::Unabridged)?, errand.list_unfiltered(List::Tools, Extent::Usual)?);
+    let (mut tools, shown) = (entries(&all), entries(&shown));
+    let names: HashSet<_> = tools.iter().map(|tool| tool.get_str("name")).collect();
+    tools.extend(shown.iter().filter(|tool| !names.contains(&tool.get_str("name"))));
+    checker.list(List::Tools, &tools, &server);
+    checker.views(errand, &tools)?;
+    checker.count(shown.len());
+    let tools = tools.len();
     let Checker { findings, schemas, .. } = checker;
     let errors = findings.iter().filter(|finding| finding.is_error).count();
     let status = if errors > 0 || (is_strict && !findings.is_empty()) { Status::Refused } else { Status::Success };
@@ -68,6 +75,10 @@ pub fn perform(errand: &Errand<'_>, is_strict: bool, as_json: bool) -> Result<(S
     let [tools, schemas, errors, warnings] = counts.map(|(count, noun)| counted(count, noun));
     let summary = format!("Checked {tools} and {schemas}: {errors}, {warnings}.");
     Ok((findings.iter().map(line).chain([summary]).collect::<Vec<_>>().join("\n"), status))
+}
+
+fn entries(list: &Reply) -> Vec<Node<'_>> {
+    list.root().elements().into_iter().flatten().collect()
 }
 
 fn is_spelt_with(name: &str, punctuation: &str) -> bool {
@@ -103,11 +114,38 @@ impl Checker {
                 self.tool(*entry, id, server);
             }
         }
-        if list == List::Tools && entries.len() > MOST_TOOLS {
+    }
+
+    /// Reads the resource that each tool names as its view.
+    fn views(&mut self, errand: &Errand<'_>, tools: &[Node<'_>]) -> Result<(), Error> {
+        for tool in tools {
+            let Some(uri) = tool.get("_meta").and_then(|meta| meta.get("ui")?.get_str("resourceUri")) else { continue };
+            let problem = match errand.request(Request::read_resource(uri)) {
+                Ok(view)
+                    if view.root().get("contents").and_then(Node::elements).is_some_and(|found| found.len() > 0) =>
+                {
+                    continue;
+                }
+                Ok(_) => "It has no contents.".into(),
+                Err(Error {
+                    kind: ErrorKind::Server { .. } | ErrorKind::Authorization { .. } | ErrorKind::Challenge { .. },
+                    message,
+                    ..
+                }) => message,
+                Err(error) => return Err(error),
+            };
+            self.subject = format!("tool {}", tool.get_str("name").unwrap_or_default());
+            self.error("missing-view", format!("Its view {uri} cannot be read. {problem}"));
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, tools: usize) {
+        if tools > MOST_TOOLS {
             self.subject = "server".into();
             self.warning(
                 "too-many-tools",
-                format!("It has {} tools. OpenAI's API takes {MOST_TOOLS} in a request.", entries.len()),
+                format!("It lists {tools} tools. OpenAI's API takes {MOST_TOOLS} in a request."),
             );
         }
     }

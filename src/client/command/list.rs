@@ -2,12 +2,15 @@
 
 use super::output::{indented_text, one_line};
 use crate::client::session::object;
-use crate::client::{Errand, Error, List};
+use crate::client::{Errand, Error, Extent, List};
 use crate::json::{Document, Node};
 
 pub fn describe(errand: &Errand<'_>, as_json: bool) -> Result<String, Error> {
     let info = errand.info()?;
-    let lists = List::ALL.into_iter().map(|list| Ok((list, errand.list(list)?))).collect::<Result<Vec<_>, Error>>()?;
+    let lists = List::ALL
+        .into_iter()
+        .map(|list| Ok((list, errand.list(list, Extent::Unabridged)?)))
+        .collect::<Result<Vec<_>, Error>>()?;
     if as_json {
         return Ok(indented_text(&object(|out| {
             out.key("server").raw(&info);

@@ -12,7 +12,7 @@ mod terminal;
 use std::ffi::OsString;
 
 use super::session::object;
-use super::{Client, Error, ErrorKind};
+use super::{Client, Error, ErrorKind, Request};
 use arguments::{Action, Invocation};
 use terminal::Terminal;
 
@@ -68,6 +68,14 @@ fn perform(invocation: Invocation, as_json: bool) -> Result<Status, Failure> {
     let (text, status) = match action {
         Action::List => (list::describe(&errand, as_json)?, Status::Success),
         Action::Call { tool, arguments } => call::perform(&errand, &tool, &arguments, as_json)?,
+        Action::Wait { task } => call::finish(&errand, Request::wait_for_task(&task), as_json)?,
+        Action::Cancel { task } => {
+            let reply = errand.request(Request::cancel_task(&task))?;
+            (
+                if as_json { output::indented(reply.root()) } else { "Asked the server to cancel the task.".into() },
+                Status::Success,
+            )
+        }
         Action::Check { is_strict } => check::perform(&errand, is_strict, as_json)?,
     };
     drop(terminal);
@@ -94,12 +102,16 @@ fn report(failure: Failure, as_json: bool) -> Status {
             if let ErrorKind::Server { code, data } = &error.kind {
                 out.key("code").int((*code).into()).key("data").raw(data.as_deref().unwrap_or("null"));
             }
+            out.optional("taskId", error.task.as_deref());
             out.optional("stderr", Some(&error.stderr).filter(|stderr| !stderr.is_empty()));
         });
         output::print(&output::indented_text(&object(|out| _ = out.key("error").raw(details))));
         return status;
     }
     output::note(&format!("roxy: {}", error.message));
+    if let Some(task) = &error.task {
+        output::note(&format!("The task {task} may still be running: see roxy wait and roxy cancel."));
+    }
     match status {
         Status::Usage => output::note("See roxy --help."),
         Status::Unauthorized => output::note("Give a token in ROXY_TOKEN, or a client with --client-id."),

@@ -135,6 +135,10 @@ impl Host for Terminal {
         Ok(())
     }
 
+    fn task_started(&self, id: &str) {
+        self.say(&format!("Running as the task {}", one_line(id)));
+    }
+
     fn tick(&self) -> Result<(), Error> {
         if self.is_screen && self.start.elapsed().as_secs() > self.shown.get().unwrap_or(0) {
             self.draw();

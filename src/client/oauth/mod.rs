@@ -102,7 +102,7 @@ impl Errand<'_> {
         match self.client.clock.stopped(|| self.host.authorize(&url))? {
             Some(callback) => server.finish(&callback),
             None => Err(Error::new(
-                ErrorKind::Authorization { url: Some(url) },
+                ErrorKind::Authorization { status: 0, url: Some(url) },
                 "The user must authorize this client first.",
             )),
         }

@@ -50,10 +50,10 @@ final class BadUseTest extends ClientTestCase
 
     public static function flows(): array
     {
-        $usual = ['redirectUri' => 'https://app.example/callback', 'store' => new MemoryStore()];
+        $usual = ['redirectUri' => 'https://app.example/callback', 'tokenStore' => new MemoryStore()];
 
         return [
-            'no way to finish' => [[...$usual, 'store' => null], 'store'],
+            'no way to finish' => [[...$usual, 'tokenStore' => null], 'tokenStore'],
             'a redirect in the clear' => [[...$usual, 'redirectUri' => 'http://app.example/'], 'redirectUri'],
             'a secret alone' => [[...$usual, 'clientSecret' => 's'], 'client id'],
             'a document with no path' => [[...$usual, 'clientMetadataUrl' => 'https://app.example'], 'path'],

@@ -73,6 +73,7 @@ final class CheckTest extends ClientTestCase
             [$with(['description' => ' ']), 'warning', 'no-description', 'description'],
             [$with(['inputSchema' => ['type' => 'object']]), 'warning', 'no-properties', '"properties"'],
             [$with(['outputSchema' => ['type' => 'string']]), 'warning', 'output-type', '2026-07-28'],
+            [$with(['_meta' => ['ui' => ['resourceUri' => 'ui://gone']]]), 'error', 'missing-view', 'ui://gone'],
             [$many, 'warning', 'too-many-tools', '129'],
         ];
     }
@@ -107,12 +108,12 @@ final class CheckTest extends ClientTestCase
         );
     }
 
-    public function testItFindsASchemaThatRoxyWouldFirstCompileAtACall(): void
+    public function testItFindsASchemaThatRoxyHasNeitherCompiledNorListed(): void
     {
         $schema = var_export(['type' => 'object', 'properties' => ['code' => ['pattern' => '(']]], return: true);
         file_put_contents(
             "{$this->scratch}/server.php",
-            "<?php (new Petstack\\Roxy\\Server())->tool('a', 'A', {$schema}, fn() => '')->run();",
+            "<?php (new Petstack\\Roxy\\Server(toolSearch: true))->tool('a', 'A', {$schema}, fn() => '')->run();",
         );
 
         self::assertMentions(

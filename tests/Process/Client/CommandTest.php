@@ -56,6 +56,14 @@ final class CommandTest extends ClientTestCase
         self::assertSame("1e3\n", $this->call('echo', 'text=1e3')->output);
     }
 
+    public function testListAndCallSeeTheToolsThatAreLeftToASearch(): void
+    {
+        $url = "{$this->web(toolSearch: true)}/mcp";
+
+        self::assertMentions($this->roxy('list', $url)->output, 'route(region?: string)');
+        self::assertSame("12345\n", $this->roxy('call', $url, 'route', 'region=12345')->output);
+    }
+
     public function testCallPrintsEachBlockOrTheWholeResult(): void
     {
         self::assertSame("one\n[resource_link, note://a]\ntwo\n", $this->call('blocks')->output);

@@ -106,7 +106,7 @@ final class OAuthTest extends ClientTestCase
 
     public function testARefusedTokenIsRefreshedOnceForAllTheCallsInFlight(): void
     {
-        $client = $this->forUser(authorize: Browser::visit(...));
+        $client = $this->forUser(browser: Browser::visit(...));
         $client->info();
         $this->app->workspace->write('access', 'revoked');
 
@@ -132,7 +132,7 @@ final class OAuthTest extends ClientTestCase
 
     public function testATokenThatAnotherProcessHasRefreshedIsTakenFromTheStore(): void
     {
-        [$first, $second] = [$this->forUser(authorize: Browser::visit(...)), $this->forUser()];
+        [$first, $second] = [$this->forUser(browser: Browser::visit(...)), $this->forUser()];
         $first->info();
         $second->info();
         $this->app->workspace->write('access', 'revoked');
@@ -145,7 +145,7 @@ final class OAuthTest extends ClientTestCase
 
     public function testARevokedGrantSendsTheUserBack(): void
     {
-        $this->forUser(authorize: Browser::visit(...))->info();
+        $this->forUser(browser: Browser::visit(...))->info();
         $this->app->workspace->write('access', 'revoked');
         $this->app->workspace->write('refresh', 'revoked');
 

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Tests\Process\Client;
 
+use Petstack\Roxy\Client;
+use Petstack\Roxy\Exception\AuthorizationException;
 use Petstack\Roxy\Exception\ProtocolException;
 use Petstack\Roxy\Exception\ServerException;
 use Petstack\Roxy\Exception\TimeoutException;
@@ -141,6 +143,24 @@ final class RequestTest extends ClientTestCase
         foreach (['eu-west', " Zürich\n", '=?base64?eA==?='] as $region) {
             self::assertSame($region, $client->callTool('route', ['region' => $region])->text);
         }
+    }
+
+    public function testItLearnsThemForAToolThatIsLeftToASearch(): void
+    {
+        $client = new Client("{$this->web(toolSearch: true)}/mcp");
+
+        self::assertSame(['search_tools', 'call_tool'], array_column($client->listTools(), 'name'));
+        self::assertSame('eu', $client->callTool('route', ['region' => 'eu'])->text);
+    }
+
+    /** @dataProvider transports */
+    public function testARefusedCallerGetsTheSameExceptionEverywhere(EntryPoint $entryPoint): void
+    {
+        $client = $this->connect($entryPoint);
+
+        $refusal = self::assertThrows(AuthorizationException::class, static fn() => $client->callTool('guarded'));
+
+        self::assertContains($refusal->getCode(), [401, 403]);
     }
 
     public function testItIntroducesItselfAndDeclaresOnlyWhatItCanAnswer(): void

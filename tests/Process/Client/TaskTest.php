@@ -9,6 +9,7 @@ use Petstack\Roxy\Exception\ConnectionException;
 use Petstack\Roxy\Exception\ServerException;
 use Petstack\Roxy\Exception\TimeoutException;
 use Petstack\Roxy\Tests\Process\Client\Support\ClientTestCase;
+use Petstack\Roxy\Tests\Process\Client\Support\Roxy;
 use Petstack\Roxy\Tests\Process\Support\EntryPoint;
 use Petstack\Roxy\Tests\Process\Support\Runs;
 use Petstack\Roxy\Tests\Process\Support\Wait;
@@ -29,7 +30,7 @@ final class TaskTest extends ClientTestCase
 
         self::assertSame(['done', 'Hello, Ada', 'Out of stock.'], array_column(array_slice($results, 0, 3), 'text'));
         self::assertSame([false, false, true, true], array_column($results, 'isError'));
-        self::assertSame(-32603, $results[3]->exception->getCode());
+        self::assertSame([-32603, null], [$results[3]->exception->getCode(), $results[3]->exception->getTaskId()]);
     }
 
     public function testATaskOutlivesATimeoutAndAnotherClientCanWaitForIt(): void
@@ -38,6 +39,33 @@ final class TaskTest extends ClientTestCase
         $this->app->workspace->write('gate', '');
 
         self::assertSame('through', (new Client($this->webServers[0]->url()))->waitForTask($task)->text);
+    }
+
+    public function testPollingGoesOnWhileTheServerIsBusyAndAnyOtherFailureKeepsTheId(): void
+    {
+        $client = new Client("{$this->web()}/mcp");
+        $this->app->workspace->write('polls', "503\n429\n502\n418\n");
+
+        $failure = self::assertThrows(ServerException::class, static fn() => $client->callTool('busy_task'));
+
+        self::assertSame(418, $failure->getCode());
+        self::assertSame('kept', $client->waitForTask($failure->getTaskId())->structured);
+    }
+
+    public function testTheCommandNamesATaskAndCanWaitForItOrCancelIt(): void
+    {
+        $this->connect(EntryPoint::Listen);
+        $url = $this->webServers[0]->url();
+        $late = Roxy::run(['call', $url, 'task_hold', 'label=held', '--timeout=1.5', '--json']);
+        $task = $late->json()['error']['taskId'];
+        self::assertSame([4, "Running as the task {$task}\n"], [$late->exitCode, $late->errors]);
+
+        self::assertSame(0, Roxy::run(['cancel', $url, $task])->exitCode);
+        self::assertMentions(Roxy::run(['wait', $url, $task])->errors, 'cancelled');
+
+        $done = Roxy::run(['call', $url, 'task_echo', 'text=done']);
+        self::assertSame("done\n", Roxy::run(['wait', $url, substr(trim($done->errors), offset: 20)])->output);
+        self::assertSame(1, Roxy::run(['wait', $url, '--AAAAAAAAAAAAAAAAAAAA'])->exitCode);
     }
 
     public function testALostConnectionLeavesTheTasksId(): void
