@@ -16,6 +16,7 @@ use crate::protocol::{Change, Kind, Level};
 use crate::transport::{Hub, HubState};
 use crate::zend::{
     Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method, throw, to_closure,
+    to_optional_closure,
 };
 
 pub const NAME: &str = roxy!("Server");
@@ -247,11 +248,10 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     };
     // What can fail comes first, so that a server is never left half set up.
     let tokens = tokens::index(&option!(frame, "tokens"))?;
-    let closure = |callable: Owned| if callable.present().is_some() { to_closure(callable) } else { Ok(callable) };
     let closures = [
-        (AUTHENTICATOR, closure(option!(frame, "authenticate"))?),
-        (TASK_QUEUE, closure(option!(frame, "taskQueue"))?),
-        (PREPARER, closure(option!(frame, "prepare"))?),
+        (AUTHENTICATOR, to_optional_closure(option!(frame, "authenticate"))?),
+        (TASK_QUEUE, to_optional_closure(option!(frame, "taskQueue"))?),
+        (PREPARER, to_optional_closure(option!(frame, "prepare"))?),
     ];
     closures.into_iter().for_each(|(slot, closure)| server.init(slot, closure));
     server.init(TOKENS, tokens);

@@ -91,6 +91,11 @@ pub fn to_closure(callable: Owned) -> Result<Owned, Thrown> {
     call(function.expect("Closure has fromCallable()"), null_mut(), scope, &[callable])
 }
 
+/// As [`to_closure`], but null stays null.
+pub fn to_optional_closure(callable: Owned) -> Result<Owned, Thrown> {
+    if callable.present().is_some() { to_closure(callable) } else { Ok(callable) }
+}
+
 /// Visits the values of an array or a Traversable. Says whether it reached the end.
 pub fn for_each(
     iterable: &Zv,

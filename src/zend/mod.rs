@@ -28,7 +28,9 @@ mod typed;
 mod value;
 
 pub use array::{Arr, Key};
-pub use call::{call_closure, call_function, call_method, for_each, run_signal_handlers, to_closure};
+pub use call::{
+    call_closure, call_function, call_method, for_each, run_signal_handlers, to_closure, to_optional_closure,
+};
 pub use capture::{capture_output, without_capture};
 pub use class::{Class, Method, Property, Targets, is_closure};
 pub use decode::{decode, fits_in_memory};

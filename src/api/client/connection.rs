@@ -10,7 +10,10 @@ use crate::api::exception::{invalid, misuse};
 use crate::api::roxy;
 use crate::client::{Client, Errand, Error, Extent, List, Reply, Request};
 use crate::json::Document;
-use crate::zend::{Arr, Class, Frame, Initial, Key, Owned, Param, Signature, Thrown, Type, Zv, call_function, method};
+use crate::zend::{
+    Arr, Class, Frame, Initial, Key, Owned, Param, Signature, Thrown, Type, Zv, call_function, method,
+    to_optional_closure,
+};
 
 const NAME: Param = Param::new("name", Type::STRING);
 const ARGUMENTS: Param = Param::new("arguments", Type::ARRAY).or(Initial::EmptyArray);
@@ -116,7 +119,7 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     }
     let settings = options::read(frame)?;
     for (place, name) in host::CALLBACKS.into_iter().enumerate() {
-        this.init(host::FIRST_CALLBACK + place, host::optional_closure(options::argument(frame, name))?);
+        this.init(host::FIRST_CALLBACK + place, to_optional_closure(options::argument(frame, name))?);
     }
     this.init(host::OAUTH, options::argument(frame, "oauth"));
     this.init(host::STATE, Owned::native(Owner(Rc::new(Client::new(settings)))));

@@ -5,8 +5,8 @@ use crate::client::{Consent, Error, Host, Progress};
 use crate::json::Node;
 use crate::protocol::{Expect, Level};
 use crate::zend::{
-    Obj, Owned, Property, Thrown, Type, View, Zv, call_closure, call_method, run_signal_handlers, throw, to_closure,
-    without_trace_arguments,
+    Obj, Owned, Property, Thrown, Type, View, Zv, call_closure, call_method, run_signal_handlers, throw,
+    to_optional_closure, without_trace_arguments,
 };
 
 const CLOSURE: Type = Type::class("Closure").or_null();
@@ -40,17 +40,13 @@ impl From<Thrown> for Error {
     }
 }
 
-pub fn optional_closure(callable: Owned) -> Result<Owned, Thrown> {
-    if callable.present().is_some() { to_closure(callable) } else { Ok(callable) }
-}
-
 fn wrong_return(name: &str, wanted: &str, returned: &Zv) -> Error {
     throw("TypeError", format!("The {name} callback must return {wanted}, {} returned", returned.type_name())).into()
 }
 
 impl<'a> Callbacks<'a> {
     pub fn new(client: Obj<'a>, progress: Owned) -> Result<Callbacks<'a>, Thrown> {
-        Ok(Callbacks { client, progress: optional_closure(progress)?, keys: Vec::new() })
+        Ok(Callbacks { client, progress: to_optional_closure(progress)?, keys: Vec::new() })
     }
 
     fn call(&self, name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {

@@ -1,12 +1,12 @@
 //! `Client\OAuthFlow` and `Client\TokenStore`.
 
-use super::host::optional_closure;
 use crate::access::is_secure_url;
 use crate::api::exception::{invalid, misuse};
 use crate::api::{checks, roxy};
 use crate::client::{Grant, OAuthSettings};
 use crate::zend::{
     Arr, Class, Frame, Initial, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, method,
+    to_optional_closure,
 };
 
 pub const NAME: &str = roxy!("Client\\OAuthFlow");
@@ -81,7 +81,7 @@ fn authorization_code(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     }
     let settings =
         settings(Grant::AuthorizationCode { redirect_uri, client_metadata_url }, [&id, &secret, &scopes, &issuer])?;
-    Ok(FLOW.with([settings, store, optional_closure(browser)?]))
+    Ok(FLOW.with([settings, store, to_optional_closure(browser)?]))
 }
 
 fn settings(grant: Grant, [id, secret, scopes, issuer]: [&Zv; 4]) -> Result<Owned, Thrown> {
