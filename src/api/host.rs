@@ -103,7 +103,7 @@ impl Host for PhpHost<'_> {
 
     #[inline(always)]
     fn check_room(&self, bytes: usize) -> Result<(), Error> {
-        if zend::has_room_for(bytes) { Ok(()) } else { Err(out_of_memory()) }
+        if zend::has_room_for_string(bytes) { Ok(()) } else { Err(out_of_memory()) }
     }
 
     fn provider_count(&self, kind: Kind) -> usize {

@@ -11,7 +11,7 @@ use crate::dispatch::{Incoming, Outcome, Pipeline, Unreachable};
 use crate::protocol::{Fault, Headers, Level, Salvage};
 use crate::transport::http::{Connection, Endpoint, Head, Request};
 use crate::transport::stdio;
-use crate::zend::{Frame, Owned, Thrown, call_function, call_method, has_room_for, sapi, throw};
+use crate::zend::{Frame, Owned, Thrown, call_function, call_method, has_room_for_string, sapi, throw};
 
 /// Debian's PHP-FPM pool has five workers.
 const STREAMS_UNDER_A_WEB_SAPI: usize = 2;
@@ -36,7 +36,7 @@ fn answer(server: &Server<'_>, body: &[u8], principal: Option<&Principal>) -> Ow
 /// `reply` as a PHP string, or an error in its place if that would exceed `memory_limit`.
 #[inline]
 pub fn reply_string(pipeline: &Pipeline<'_, PhpHost<'_>>, reply: &[u8], request: &[u8]) -> Owned {
-    if has_room_for(reply.len()) {
+    if has_room_for_string(reply.len()) {
         return Owned::string(reply);
     }
     let error = pipeline.conceal(

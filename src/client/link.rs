@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::SigSet;
 use parking_lot::Mutex;
@@ -20,6 +20,9 @@ use super::{Error, ErrorKind, Program};
 
 /// How often a waiting caller looks at its deadlines, and lets the host handle signals.
 const TICK: Duration = Duration::from_millis(20);
+
+/// A local server often answers sooner than a sleeping process could be woken, so its caller stays up this long.
+const VIGIL: Duration = Duration::from_micros(50);
 
 /// How long a caller that is leaving waits for its cancellations to be sent.
 const PARTING: Duration = Duration::from_millis(250);
@@ -102,6 +105,7 @@ impl Link {
         if self.is_inherited() {
             return Err(Error::connection("This request belongs to the process that this one was forked from."));
         }
+        let began = self.shortcut.get().map(|_| Instant::now());
         self.block_on(std::future::poll_fn(|context| {
             if self.ticks.borrow_mut().poll_tick(context).is_ready() {
                 return Poll::Ready(Ok(Turn::Tick));
@@ -115,7 +119,14 @@ impl Link {
             drop(mail);
             match poll(state, context) {
                 Poll::Ready(outcome) => Poll::Ready(Ok(Turn::Done(outcome))),
-                Poll::Pending => self.fault().map_or(Poll::Pending, |fault| Poll::Ready(Err(fault))),
+                Poll::Pending => {
+                    if began.is_some_and(|began| began.elapsed() < VIGIL) {
+                        // Lets a server on this core run, then has the runtime look at the pipe without blocking.
+                        std::thread::yield_now();
+                        let _ = pin!(yield_now()).poll(context);
+                    }
+                    self.fault().map_or(Poll::Pending, |fault| Poll::Ready(Err(fault)))
+                }
             }
         }))
     }

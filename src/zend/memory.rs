@@ -27,8 +27,18 @@ pub(super) fn limit() -> Option<usize> {
 /// Whether `bytes` more can be allocated without a fatal error.
 #[inline]
 pub fn has_room_for(bytes: usize) -> bool {
-    // SAFETY: reads counters of this thread's heap. Large blocks need fresh memory; small ones reuse it.
+    // SAFETY: reads counters of this thread's heap.
     bytes < SMALL || limit().is_none_or(|limit| unsafe { ffi::zend_memory_usage(false) } + bytes + HEADROOM <= limit)
+}
+
+/// As [`has_room_for`], for bytes in one piece: that cannot use the gaps in the heap.
+#[inline]
+pub fn has_room_for_string(bytes: usize) -> bool {
+    // SAFETY: reads counters of this thread's heap.
+    let fits = |limit| unsafe { ffi::zend_memory_usage(true) } + bytes + HEADROOM <= limit;
+    // SAFETY: frees only unused chunks, as the engine itself does before it gives up.
+    let fits_once_tidied = |limit| unsafe { ffi::zend_mm_gc(ffi::zend_mm_get_heap()) } > 0 && fits(limit);
+    has_room_for(bytes) && (bytes < HEADROOM || limit().is_none_or(|limit| fits(limit) || fits_once_tidied(limit)))
 }
 
 /// Letting go of any array or object can start the cycle collector, and so any destructor. Not within `work`.

@@ -39,7 +39,7 @@ pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};
 pub use halt::{abandon, guard, is_halting};
 pub use lend::{borrow, lend};
 pub use loaded::{Loaded, bound_object, require_once, site_of};
-pub use memory::{has_room_for, without_collecting};
+pub use memory::{has_room_for, has_room_for_string, without_collecting};
 pub use object::Obj;
 pub use opcache::{present_moment, request_moment};
 pub use signature::{Initial, Param, Signature, Type};

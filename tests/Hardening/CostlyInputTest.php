@@ -112,6 +112,9 @@ final class CostlyInputTest extends CappedTestCase
     {
         $client = $this->serveSchema([], Route::HandshakeRaw);
         $body = Json::message('tools/call', ['name' => 'tool'], str_repeat('x', 15 << 20));
+        // The gaps between what is kept add up to enough, but a string needs its room in one piece.
+        $kept = array_map(static fn(): string => str_repeat('x', 100_000), range(1, 400));
+        $kept = array_column(array_chunk($kept, 10), 0);
         $this->leave(8 << 20);
 
         self::assertMentions($client->send($body)->error(-32600), 'memory_limit');

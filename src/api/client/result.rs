@@ -4,7 +4,7 @@ use super::{failure, values};
 use crate::api::roxy;
 use crate::client::Error;
 use crate::json::Node;
-use crate::zend::{Arr, Class, Initial, Owned, Param, Thrown, Type, Zv, decode, guard, has_room_for, method};
+use crate::zend::{Arr, Class, Initial, Owned, Param, Thrown, Type, Zv, decode, guard, has_room_for_string, method};
 
 pub const NAME: &str = roxy!("Client\\ToolResult");
 
@@ -50,7 +50,7 @@ fn text_of(content: &Zv) -> Result<Owned, Error> {
         return Ok(Zv::to_owned(only));
     }
     let joined = texts.iter().map(|text| text.bytes()).collect::<Vec<_>>().join(&b'\n');
-    has_room_for(joined.len()).then(|| Owned::string(joined)).ok_or_else(values::no_room)
+    has_room_for_string(joined.len()).then(|| Owned::string(joined)).ok_or_else(values::no_room)
 }
 
 /// Stands for one call among several that has no result.
