@@ -3,7 +3,7 @@
 use super::exception::{invalid, rethrow};
 use super::host::decode_within_limit;
 use super::{principal, roxy};
-use crate::dispatch::{Call, Failure};
+use crate::dispatch::{Call, Exchange, Failure};
 use crate::json::{Document, Node, Value};
 use crate::protocol::{AskKind, Error, Headers, Level, random_id};
 use crate::zend::{
@@ -86,14 +86,8 @@ pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> Result<T, Fa
             Value::Int(number) => Owned::string(itoa::Buffer::new().format(number)),
             _ => Owned::string(id.to_json()),
         });
-        let (mut results, mut answers) = (Owned::NULL, Owned::empty_array());
-        for answer in &exchange.answers {
-            let value = from_json(&answer.value)?;
-            if answer.kind == AskKind::Form {
-                results.push(value.clone());
-            }
-            answers.set(&answer.key, value);
-        }
+        let (results, answers) =
+            if exchange.answers.is_empty() { (Owned::NULL, None) } else { decode_answers(exchange)? };
         let context = CLASS.with([
             Owned::optional_string(request.session_id),
             request_id,
@@ -101,8 +95,8 @@ pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> Result<T, Fa
             exchange.context.as_deref().map_or(Ok(Owned::NULL), from_json)?,
             principal::object(call.principal),
             ticket.into(),
-            answers,
         ]);
+        answers.zip(context.as_object()).into_iter().for_each(|(answers, context)| context.init(ANSWERS, answers));
         let result = work(context.clone());
         // A context that is kept after its call still knows what it knew.
         if let Some(kept) = context.as_object().filter(|context| context.is_shared()) {
@@ -112,6 +106,21 @@ pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> Result<T, Fa
     })
 }
 
+/// The answers to forms in order, and all of them by key.
+#[cold]
+fn decode_answers(exchange: &Exchange) -> Result<(Owned, Option<Owned>), Error> {
+    let (mut results, mut answers) = (Owned::NULL, Owned::empty_array());
+    for answer in &exchange.answers {
+        let value = from_json(&answer.value)?;
+        if answer.kind == AskKind::Form {
+            results.push(value.clone());
+        }
+        answers.set(&answer.key, value);
+    }
+    Ok((results, Some(answers)))
+}
+
+#[inline(never)]
 fn from_json(json: &str) -> Result<Owned, Error> {
     decode_within_limit(Document::reread(json).root())
 }

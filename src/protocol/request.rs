@@ -150,7 +150,7 @@ pub fn handshake_revision(headers: Option<&Headers<'_>>, session: Option<&Sessio
 
 impl<'a> Request<'a> {
     /// Fills in a blank request. Its address is right even if this fails.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, root: Node<'a>, session: Option<&'a Session>) -> Result<Message<'a>, Error> {
         let mut frame = Frame::default();
         for (key, value) in root.entries() {
