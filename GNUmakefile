@@ -12,7 +12,7 @@ MAGO := scripts/mago
 
 .NOTPARALLEL:
 .PHONY: all build install uninstall clean dist dist-sources dist-binaries demo bench bench-matrix lint format \
-	test test-rust test-php test-php-8.5 test-clients test-conformance test-frameworks test-recipes \
+	test test-rust test-php test-php-8.5 test-php-both test-clients test-conformance test-frameworks test-recipes \
 	test-packages test-install test-slow build-dev build-tools server-tools test-tools package-tools
 
 ifneq ($(wildcard Makefile),)
@@ -78,7 +78,7 @@ format:
 	cargo fmt --manifest-path benches/rmcp/Cargo.toml
 	$(MAGO) format
 
-test: test-rust test-php test-php-8.5 test-clients test-conformance test-frameworks test-recipes test-packages
+test: test-rust test-php-both test-clients test-conformance test-frameworks test-recipes test-packages
 
 test-rust: build-tools
 	@scripts/install-packages redis-server
@@ -89,6 +89,13 @@ test-php: build-dev test-tools
 
 test-php-8.5: build-tools test-tools
 	scripts/with-8.5 scripts/phpunit
+
+## The two above, side by side, since they mostly wait for servers.
+test-php-both: build-dev test-tools
+	scripts/with-8.5 true
+	scripts/with-8.5 scripts/phpunit >target/phpunit-8.5.log 2>&1 & other=$$!; \
+		scripts/phpunit $(PHP) $(TEST_EXTENSION); status=$$?; \
+		wait $$other || status=1; cat target/phpunit-8.5.log; exit $$status
 
 test-clients: build-dev test-tools
 	@scripts/install-packages chromium
