@@ -10,6 +10,7 @@ use Petstack\Roxy\Tests\Process\Support\Proc;
 use Petstack\Roxy\Tests\Process\Support\RedisServer;
 use Petstack\Roxy\Tests\Process\Support\Runs;
 use Petstack\Roxy\Tests\Process\Support\Tasks;
+use Petstack\Roxy\Tests\Process\Support\Wait;
 use Petstack\Roxy\Tests\Process\Support\WebServer;
 use PHPUnit\Framework\TestCase;
 use Random\Engine\Mt19937;
@@ -37,11 +38,18 @@ final class KillTest extends TestCase
         }
 
         $tasks = new Tasks(self::listen($app));
-        foreach (array_keys($acknowledged) as $id) {
-            $tasks->send('get', $id);
-        }
+        $working = array_keys($acknowledged);
+        // All in each round, since only polls find that a task has lost its process.
+        Wait::until('no task is working', static function () use ($tasks, &$working): bool {
+            $working = array_filter(
+                $working,
+                static fn(string $id): bool => $tasks->send('get', $id)['status'] === 'working',
+            );
+
+            return $working === [];
+        });
         foreach ($acknowledged as $id => $label) {
-            $task = $tasks->await($id);
+            $task = $tasks->send('get', $id);
             if ($task['status'] === 'failed' && str_starts_with($label, 'task')) {
                 self::assertStringContainsString('process ended', $task['error']['message']);
                 continue;
