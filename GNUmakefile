@@ -141,4 +141,4 @@ server-tools:
 
 test-tools: server-tools
 	@scripts/install-packages phpunit php-nyholm-psr7 php-psr-container php-psr-event-dispatcher php-psr-log \
-		php-sqlite3 python3-jsonschema libapache2-mod-php redis-server redis-tools openssl
+		php-sqlite3 python3-jsonschema libapache2-mod-php redis-server redis-tools openssl faketime mariadb-server-core php-mysql

@@ -30,7 +30,9 @@ $steps = [
         ->assertError()->error,
     'create_order asks the user' => $order->assertAsked()->questions[0],
     'The user agrees' => $order->assertOk()->text,
-    'The client sends that answer again, and gets the same order' => $order->replay()->assertData($order->data)->text,
+    'The client sends that answer again, and no second order is placed' => $order
+        ->replay()
+        ->assertError('answered before')->error,
     'shop://products/MUG, of which one has gone' => $client->read('shop://products/MUG')->assertOk()->text,
     'Completing the SKU "TEA"' => json_encode($client->complete('shop://products/{sku}', 'sku', typed: 'TEA')->data),
     'To use the shop from an MCP client, give the client this command' =>

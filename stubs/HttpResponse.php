@@ -18,10 +18,11 @@ final class HttpResponse
     private function __construct() {}
 
     /**
-     * Writes the body. An event stream can be written once, and may run the handler as it goes.
+     * Writes the body. An event stream can be written once, and runs no handler.
      *
      * @param (callable(string): mixed)|null $write Gets each piece, and returns false once the client
-     *        has gone. By default pieces go to PHP's output and leave at once.
+     *        has gone. By default pieces go to PHP's output and leave at once, as they always do
+     *        if handleHttp() has begun the response itself.
      */
     public function writeBody(?callable $write = null): void {}
 

@@ -55,6 +55,7 @@ final class Server
      * @param int $taskWorkers Processes that may be running tasks at once.
      * @param (callable(string): void)|null $taskQueue Gets the id of each task that is ready, to pass to runTask().
      * @param bool|list<string> $toolSearch Lists a search tool and a call tool in place of all but the tools named.
+     * @param Framework\Bridge|null $framework For roxy's own Laravel provider and Symfony bundle.
      *
      * @throws \InvalidArgumentException
      */
@@ -99,6 +100,7 @@ final class Server
         int $taskWorkers = 2,
         ?callable $taskQueue = null,
         bool|array $toolSearch = false,
+        ?Framework\Bridge $framework = null,
     ) {}
 
     /** A clone starts with the same definitions, and changes apart from its original. */
@@ -426,8 +428,8 @@ final class Server
     ): void {}
 
     /**
-     * Answers one message; a notification gets ''. It sees no headers, so put authentication or an
-     * Origin check before it.
+     * Answers one message; a notification gets ''. It authenticates nobody. It checks Origin if the
+     * message is the body of the current request.
      */
     public function handleRaw(string $json, ?Principal $principal = null): string {}
 

@@ -41,7 +41,7 @@ final class Elicitation
 
     /**
      * @param \Closure(string): string $handle
-     * @return \Closure(): string The answer is written beforehand, so no client's work is timed.
+     * @return \Closure(): string The answer is written beforehand but for its seal, which can be used only once.
      */
     private static function round(\Closure $handle): \Closure
     {
@@ -49,18 +49,16 @@ final class Elicitation
             'elicitation' => new \stdClass(),
         ]));
         $ask = $request(self::CALL);
-        $answer = $request([
+        [$before, $after] = explode('SEAL', $request([
             ...self::CALL,
-            'requestState' => Json::decode($handle($ask))['result']['requestState'] ?? throw new \RuntimeException(
-                "nothing was asked: {$handle($ask)}",
-            ),
+            'requestState' => 'SEAL',
             'inputResponses' => ['seat' => ['action' => 'accept', 'content' => ['class' => 'business']]],
-        ]);
+        ]));
 
-        return static function () use ($handle, $ask, $answer): string {
-            $handle($ask);
+        return static function () use ($handle, $ask, $before, $after): string {
+            \preg_match('/"requestState":"([^"]+)"/', $handle($ask), $seal);
 
-            return $handle($answer);
+            return $handle($before . $seal[1] . $after);
         };
     }
 

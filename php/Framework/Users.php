@@ -48,6 +48,20 @@ abstract class Users
     }
 
     /**
+     * Who a call runs as, once the middleware has found $current for it. Null leaves it to $stored.
+     *
+     * @throws RoxyException If the credentials of a task now stand for someone else, or for nobody.
+     */
+    public static function confirm(?Principal $stored, ?Principal $current): ?Principal
+    {
+        return match (true) {
+            $stored === null => $current,
+            !array_key_exists(self::ORIGIN, $stored->claims) => null,
+            default => $current?->id === $stored->id ? $current : throw self::gone(),
+        };
+    }
+
+    /**
      * @param TUser $user
      * @param TOrigin $origin
      */

@@ -10,6 +10,7 @@ use Illuminate\Contracts\Auth\Authenticatable;
 use Illuminate\Contracts\Hashing\Hasher;
 use Illuminate\Database\Eloquent\Model;
 use Illuminate\Http\Request;
+use Petstack\Roxy\Exception\RoxyException;
 use Petstack\Roxy\Framework\Users;
 use Petstack\Roxy\Principal;
 
@@ -51,30 +52,16 @@ final class GuardUsers extends Users
         );
     }
 
-    public function withId(string $id, ?string $guard): Principal
+    /** @throws RoxyException If there is no such user. */
+    public function logInById(string $id, string $guard): Principal
     {
-        return $this->loadPrincipal([
-            'guard' => $guard ?? self::auth()->getDefaultDriver(),
-            'id' => $id,
-            'model' => null,
-        ]);
-    }
+        $origin = ['guard' => $guard, 'id' => $id, 'model' => null];
+        $principal = $this->loadPrincipal($origin);
+        /** @var Authenticatable $user */
+        $user = $principal->user;
+        $this->logIn($user, $origin);
 
-    /** Runs $work with nobody logged in, then brings back whoever was. */
-    public function apart(\Closure $work): void
-    {
-        $auth = self::auth();
-        $guard = $auth->getDefaultDriver();
-        $user = $auth->guard()->hasUser() ? $auth->guard()->user() : null;
-        try {
-            $auth->forgetGuards();
-            $work();
-        } finally {
-            $auth->forgetGuards()->shouldUse($guard);
-            if ($user !== null) {
-                $auth->guard()->setUser($user);
-            }
-        }
+        return $principal;
     }
 
     #[\Override]
@@ -89,13 +76,10 @@ final class GuardUsers extends Users
     #[\Override]
     protected function load(array $origin): ?Authenticatable
     {
-        /** @var string|null $name */
-        $name = config("auth.guards.{$origin['guard']}.provider");
-        // A guard that reads tokens need not name a provider.
         $provider =
-            $name === null && $origin['model'] !== null
+            config("auth.guards.{$origin['guard']}.provider") === null && $origin['model'] !== null
                 ? new EloquentUserProvider(app(Hasher::class), $origin['model'])
-                : self::auth()->createUserProvider($name);
+                : self::auth()->createUserProvider(self::providerOf($origin['guard']));
 
         return $provider?->retrieveById($origin['id']);
     }
@@ -112,6 +96,17 @@ final class GuardUsers extends Users
         $auth->shouldUse($origin['guard'] ?? $auth->getDefaultDriver());
         // The request of a console command has no resolver.
         app(Request::class)->setUserResolver($auth->userResolver());
+    }
+
+    /** A guard that reads tokens need not name a provider, and then has the default guard's users. */
+    public static function providerOf(string $guard): ?string
+    {
+        /** @var array<string, array{provider?: string|null}> $guards */
+        $guards = config('auth.guards');
+
+        return array_key_exists($guard, $guards)
+            ? $guards[$guard]['provider'] ?? $guards[self::auth()->getDefaultDriver()]['provider'] ?? null
+            : null;
     }
 
     private static function auth(): AuthManager

@@ -55,6 +55,24 @@ final class Routes
         }
     }
 
+    /** @return array<string, string|null> The URL of each route of a server, by its pattern. Null if it has parameters. */
+    public static function urlsOf(string $server, ?string $host): array
+    {
+        $urls = [];
+        foreach (app(Router::class)->getRoutes()->get('POST') as $route) {
+            if ($route->getAction('roxy.server') !== $server) {
+                continue;
+            }
+            $domain = $route->getDomain() ?? $host ?? request()->getHttpHost();
+            $path = '/' . ltrim($route->uri(), characters: '/');
+            $urls[(string) $route->getDomain() . $path] = $route->parameterNames() === []
+                ? request()->getScheme() . "://{$domain}{$path}"
+                : null;
+        }
+
+        return $urls;
+    }
+
     /** @return array{server: string, public: bool} */
     public static function mountOf(Route $route): array
     {

@@ -25,8 +25,6 @@ final class RunTask implements ShouldQueue
 
     public function handle(): void
     {
-        $factory = new ServerFactory($this->server);
-        // A queue worker keeps its guards from one job to the next.
-        $factory->users->apart(fn(): bool => $factory->create(['requirePrincipal' => false])->runTask($this->taskId));
+        (new ServerFactory($this->server))->runTask($this->taskId);
     }
 }

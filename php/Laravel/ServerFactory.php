@@ -19,6 +19,8 @@ final class ServerFactory
 {
     public readonly GuardUsers $users;
 
+    public readonly LaravelBridge $bridge;
+
     private readonly ServerConfig $config;
 
     public function __construct(
@@ -30,22 +32,13 @@ final class ServerFactory
         /** @var (\Closure(Principal): ?Authenticatable)|null $userOf */
         $userOf = $this->config->hook('user');
         $this->users = new GuardUsers($principalOf, $userOf);
+        $this->bridge = new LaravelBridge($name, $this->users);
     }
 
     /** @param array<string, mixed> $overrides Named arguments of Server. */
     public function create(array $overrides = []): Server
     {
-        $server = new Server(
-            ...$overrides
-            + ServerOptions::arguments(
-                $this->name,
-                $this->config->options,
-                (string) config('app.key'),
-                storage_path('app/roxy'),
-            )
-            + $this->defaults(),
-        );
-        $server->middleware(ToolErrors::translate(...))->register(...$this->config->classes);
+        $server = $this->emptyServer($overrides)->register(...$this->config->classes);
         foreach ($this->config->directories as $directory) {
             $server->discover($directory);
         }
@@ -57,6 +50,27 @@ final class ServerFactory
         return $server;
     }
 
+    /** Says whether the task was there to be run. */
+    public function runTask(string $id): bool
+    {
+        $this->bridge->build = fn(): Server => $this->create(['requirePrincipal' => false]);
+
+        return $this->emptyServer([])->runTask($id);
+    }
+
+    /** @param array<string, mixed> $overrides */
+    private function emptyServer(array $overrides): Server
+    {
+        $configured = ServerOptions::arguments(
+            $this->name,
+            $this->config->options,
+            (string) config('app.key'),
+            storage_path('app/roxy'),
+        );
+
+        return new Server(...$overrides + $configured + $this->defaults());
+    }
+
     /** @return array<string, mixed> */
     private function defaults(): array
     {
@@ -65,6 +79,7 @@ final class ServerFactory
         return [
             'logger' => new LazyLogger(),
             'container' => new CurrentContainer(),
+            'framework' => $this->bridge,
             'debug' => $app->hasDebugModeEnabled(),
             'requirePrincipal' => !$app->isLocal(),
             'prepare' => $this->users->prepare(...),

@@ -12,8 +12,6 @@ use Illuminate\Database\RecordsNotFoundException;
 use Illuminate\Validation\ValidationException;
 use Petstack\Roxy\Exception\RoxyException;
 use Petstack\Roxy\Framework\Refusal;
-use Petstack\Roxy\Invocation;
-use Petstack\Roxy\Result;
 use Symfony\Component\HttpKernel\Exception\HttpExceptionInterface;
 
 /**
@@ -23,31 +21,25 @@ use Symfony\Component\HttpKernel\Exception\HttpExceptionInterface;
  */
 final class ToolErrors
 {
-    /** @param \Closure(): Result $next */
-    public static function translate(Invocation $_call, \Closure $next): Result
+    /** @throws RoxyException */
+    public static function refuse(\Throwable $thrown): void
     {
-        try {
-            return $next();
-        } catch (\Exception $thrown) {
-            throw match (true) {
-                $thrown instanceof ValidationException => self::invalid($thrown),
-                $thrown instanceof AuthenticationException => Refusal::of(401, $thrown->getMessage()),
-                // The default message would give away a record that a policy denies as not found.
-                $thrown instanceof AuthorizationException && $thrown->hasStatus() => Refusal::of(
-                    (int) $thrown->status(),
-                    (string) $thrown->response()?->message(),
-                ),
-                $thrown instanceof AuthorizationException => Refusal::of(403, $thrown->getMessage()),
-                $thrown instanceof ModelNotFoundException => Refusal::of(404, self::missing($thrown)),
-                $thrown instanceof RecordsNotFoundException, $thrown instanceof RecordNotFoundException => Refusal::of(
-                    404,
-                ),
-                $thrown instanceof HttpExceptionInterface => Refusal::of(
-                    $thrown->getStatusCode(),
-                    $thrown->getMessage(),
-                ),
-                default => null,
-            } ?? $thrown;
+        $refusal = match (true) {
+            $thrown instanceof ValidationException => self::invalid($thrown),
+            $thrown instanceof AuthenticationException => Refusal::of(401, $thrown->getMessage()),
+            // The default message would give away a record that a policy denies as not found.
+            $thrown instanceof AuthorizationException && $thrown->hasStatus() => Refusal::of(
+                (int) $thrown->status(),
+                (string) $thrown->response()?->message(),
+            ),
+            $thrown instanceof AuthorizationException => Refusal::of(403, $thrown->getMessage()),
+            $thrown instanceof ModelNotFoundException => Refusal::of(404, self::missing($thrown)),
+            $thrown instanceof RecordsNotFoundException, $thrown instanceof RecordNotFoundException => Refusal::of(404),
+            $thrown instanceof HttpExceptionInterface => Refusal::of($thrown->getStatusCode(), $thrown->getMessage()),
+            default => null,
+        };
+        if ($refusal !== null) {
+            throw $refusal;
         }
     }
 

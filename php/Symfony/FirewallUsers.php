@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Symfony;
 
+use Petstack\Roxy\Exception\RoxyException;
 use Petstack\Roxy\Framework\Users;
 use Petstack\Roxy\Principal;
 use Symfony\Component\HttpFoundation\Request;
@@ -51,12 +52,28 @@ final class FirewallUsers extends Users
         );
     }
 
-    /** @param string|null $firewall Default: the first that has a user provider. */
-    public function withIdentifier(string $identifier, ?string $firewall): Principal
+    /**
+     * @param string|null $firewall Default: that of the request, or else the first, that has a user provider.
+     * @throws RoxyException If there is no such user.
+     */
+    public function logInById(string $identifier, ?string $firewall, ?Request $request): Principal
     {
-        $firewall ??= array_key_first($this->security()->providerIds) ?? self::NO_FIREWALL;
+        $firewall ??= $this->security()->withUsersFor($request) ?? self::NO_FIREWALL;
+        $origin = ['firewall' => $firewall, 'id' => $identifier, 'class' => null, 'roles' => null];
+        $principal = $this->loadPrincipal($origin);
+        /** @var UserInterface $user */
+        $user = $principal->user;
+        $this->logIn($user, $origin);
+        if ($request !== null) {
+            $this->security()->putTokenInSession($request);
+        }
 
-        return $this->loadPrincipal(['firewall' => $firewall, 'id' => $identifier, 'class' => null, 'roles' => null]);
+        return $principal;
+    }
+
+    public function logOut(): void
+    {
+        $this->firewalls?->tokens->setToken(null);
     }
 
     #[\Override]

@@ -6,6 +6,9 @@ namespace Petstack\Roxy\Symfony;
 
 use Psr\Container\ContainerInterface;
 use Symfony\Bundle\SecurityBundle\Security\FirewallMap;
+use Symfony\Component\HttpFoundation\Request;
+use Symfony\Component\HttpFoundation\Session\Session;
+use Symfony\Component\HttpFoundation\Session\Storage\MockArraySessionStorage;
 use Symfony\Component\Security\Core\Authentication\Token\Storage\TokenStorageInterface;
 use Symfony\Component\Security\Core\Authorization\AuthorizationCheckerInterface;
 use Symfony\Component\Security\Core\Exception\AccountStatusException;
@@ -32,6 +35,29 @@ final class Firewalls
         private readonly ContainerInterface $services,
         public readonly array $providerIds,
     ) {}
+
+    /** The request's firewall if that has a user provider, or else the first that has. */
+    public function withUsersFor(?Request $request): ?string
+    {
+        $name = $request === null ? null : $this->map->getFirewallConfig($request)?->getName();
+
+        return $name !== null && array_key_exists($name, $this->providerIds)
+            ? $name
+            : array_key_first($this->providerIds);
+    }
+
+    /** A firewall that has a session believes nothing else, so the request gets one that lives in memory. */
+    public function putTokenInSession(Request $request): void
+    {
+        $context = $this->map->getFirewallConfig($request)?->getContext();
+        if ($context === null) {
+            return;
+        }
+        $session = new Session(new MockArraySessionStorage());
+        $session->set("_security_{$context}", serialize($this->tokens->getToken()));
+        $request->setSession($session);
+        $request->cookies->set($session->getName(), $session->getId());
+    }
 
     /** @param string|null $class What the user was, if it has been seen before. */
     public function load(string $firewall, string $identifier, ?string $class): ?UserInterface

@@ -16,7 +16,7 @@ use Symfony\Component\HttpFoundation\Response;
 final class McpController
 {
     public function __construct(
-        private readonly ServerFactory $factory,
+        public readonly ServerFactory $factory,
     ) {}
 
     public function __invoke(Request $request): Response

@@ -6,6 +6,9 @@ namespace Petstack\Roxy\Symfony;
 
 use Petstack\Roxy\Symfony\DependencyInjection\FirewallsPass;
 use Petstack\Roxy\Symfony\DependencyInjection\MarkedServicesPass;
+use Petstack\Roxy\Symfony\DependencyInjection\ServiceClassesPass;
+use Petstack\Roxy\Symfony\DependencyInjection\ThrottlesPass;
+use Symfony\Component\DependencyInjection\Compiler\PassConfig;
 use Symfony\Component\DependencyInjection\ContainerBuilder;
 use Symfony\Component\HttpKernel\Bundle\Bundle;
 
@@ -17,5 +20,7 @@ final class RoxyBundle extends Bundle
         MarkedServicesPass::autoconfigure($container);
         $container->addCompilerPass(new FirewallsPass());
         $container->addCompilerPass(new MarkedServicesPass());
+        $container->addCompilerPass(new ThrottlesPass());
+        $container->addCompilerPass(new ServiceClassesPass(), PassConfig::TYPE_BEFORE_REMOVING);
     }
 }

@@ -16,9 +16,6 @@ final class RunTaskHandler
 
     public function __invoke(RunTask $message): void
     {
-        $factory = $this->factories->get($message->server);
-        $factory->users->keepingToken(static fn(): bool => $factory->create([
-            'requirePrincipal' => false,
-        ])->runTask($message->taskId));
+        $this->factories->get($message->server)->runTask($message->taskId);
     }
 }

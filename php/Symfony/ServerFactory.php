@@ -37,21 +37,32 @@ final class ServerFactory
         private readonly array $classes,
         private readonly mixed $configure,
         public readonly FirewallUsers $users,
+        public readonly SymfonyBridge $bridge,
     ) {
         $this->arguments = ServerOptions::arguments($key, $options, (string) $appSecret, $storage)
         + $defaults
-        + ['container' => $container, 'prepare' => $users->prepare(...)];
+        + ['container' => $container, 'prepare' => $users->prepare(...), 'framework' => $bridge];
     }
 
     /** @param array<string, mixed> $overrides Named arguments of Server. */
     public function create(array $overrides = []): Server
     {
         $server = new Server(...$overrides + $this->arguments);
-        $server->middleware(ToolErrors::translate(...))->register(...$this->classes);
+        $server->register(...$this->classes);
         if ($this->configure !== null) {
             ($this->configure)($server);
         }
 
         return $server;
+    }
+
+    /** Says whether the task was there to be run. */
+    public function runTask(string $id): bool
+    {
+        // This one is a shared service.
+        $bridge = clone $this->bridge;
+        $bridge->build = fn(): Server => $this->create(['requirePrincipal' => false]);
+
+        return (new Server(...['framework' => $bridge] + $this->arguments))->runTask($id);
     }
 }

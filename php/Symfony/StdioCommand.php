@@ -4,8 +4,10 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Symfony;
 
+use Petstack\Roxy\Framework\Destination;
 use Petstack\Roxy\Framework\ServerOptions;
-use Petstack\Roxy\Principal;
+use Petstack\Roxy\Framework\Stdio;
+use Petstack\Roxy\Server;
 use Symfony\Component\Console\Attribute\AsCommand;
 use Symfony\Component\Console\Command\Command;
 use Symfony\Component\Console\Exception\InvalidArgumentException;
@@ -13,7 +15,6 @@ use Symfony\Component\Console\Input\InputArgument;
 use Symfony\Component\Console\Input\InputInterface;
 use Symfony\Component\Console\Input\InputOption;
 use Symfony\Component\Console\Output\OutputInterface;
-use Symfony\Contracts\Service\ResetInterface;
 use Symfony\Contracts\Service\ServiceProviderInterface;
 
 /** @internal */
@@ -23,7 +24,6 @@ final class StdioCommand extends Command
     /** @param ServiceProviderInterface<ServerFactory> $factories */
     public function __construct(
         private readonly ServiceProviderInterface $factories,
-        private readonly ?ResetInterface $resetter,
     ) {
         parent::__construct();
     }
@@ -47,6 +47,16 @@ final class StdioCommand extends Command
             mode: InputOption::VALUE_REQUIRED,
             description: 'The firewall whose provider knows the user',
         );
+        $this->addOption(
+            'url',
+            mode: InputOption::VALUE_REQUIRED,
+            description: 'The URL whose route and listeners the calls go through',
+        );
+        $this->addOption(
+            'header',
+            mode: InputOption::VALUE_REQUIRED | InputOption::VALUE_IS_ARRAY,
+            description: 'A header for those listeners, as "Name: value"',
+        );
     }
 
     #[\Override]
@@ -57,18 +67,15 @@ final class StdioCommand extends Command
             throw new InvalidArgumentException("roxy.servers has no server \"{$key}\".");
         }
         $factory = $this->factories->get($key);
-        /** @var array{user: string|null, firewall: string|null} $options */
+        /** @var array{user: string|null, firewall: string|null, url: string|null, header: list<string>} $options */
         $options = $input->getOptions();
-        $caller = static fn(): ?Principal => $options['user'] === null
-            ? null
-            : $factory->users->withIdentifier($options['user'], $options['firewall']);
-        $prepare = function () use ($factory, $caller): ?Principal {
-            $this->resetter?->reset();
+        $url = $options['url'] ?? $factory->bridge->onlyUrl();
 
-            return $factory->users->prepare($caller());
-        };
-
-        $factory->create(['requirePrincipal' => false, 'prepare' => $prepare])->run($caller());
+        Stdio::serve(
+            $factory->bridge,
+            Destination::given($url, $options['header'], $options['user'], $options['firewall']),
+            static fn(): Server => $factory->create(['requirePrincipal' => false]),
+        );
 
         return self::SUCCESS;
     }

@@ -6,8 +6,6 @@ namespace Petstack\Roxy\Symfony;
 
 use Petstack\Roxy\Exception\RoxyException;
 use Petstack\Roxy\Framework\Refusal;
-use Petstack\Roxy\Invocation;
-use Petstack\Roxy\Result;
 use Symfony\Component\HttpKernel\Exception\HttpExceptionInterface;
 use Symfony\Component\Messenger\Exception\ValidationFailedException as InvalidMessageException;
 use Symfony\Component\Security\Core\Exception\AccessDeniedException;
@@ -23,21 +21,20 @@ use Symfony\Component\Validator\Exception\ValidationFailedException;
  */
 final class ToolErrors
 {
-    /** @param \Closure(): Result $next */
-    public static function translate(Invocation $_call, \Closure $next): Result
+    /** @throws RoxyException */
+    public static function refuse(\Throwable $thrown): void
     {
-        try {
-            return $next();
-        } catch (\Exception $thrown) {
-            throw match (true) {
-                $thrown instanceof ValidationFailedException,
-                $thrown instanceof InvalidMessageException,
-                    => self::invalid($thrown->getViolations()),
-                $thrown instanceof AuthenticationException => Refusal::of(401),
-                $thrown instanceof AccessDeniedException => Refusal::of(403),
-                $thrown instanceof HttpExceptionInterface => Refusal::of($thrown->getStatusCode()),
-                default => null,
-            } ?? $thrown;
+        $refusal = match (true) {
+            $thrown instanceof ValidationFailedException, $thrown instanceof InvalidMessageException => self::invalid(
+                $thrown->getViolations(),
+            ),
+            $thrown instanceof AuthenticationException => Refusal::of(401),
+            $thrown instanceof AccessDeniedException => Refusal::of(403),
+            $thrown instanceof HttpExceptionInterface => Refusal::of($thrown->getStatusCode()),
+            default => null,
+        };
+        if ($refusal !== null) {
+            throw $refusal;
         }
     }
 

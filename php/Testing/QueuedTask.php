@@ -26,7 +26,7 @@ final class QueuedTask
     public function finish(\Closure $answer): array
     {
         do {
-            if (!$this->connection->endpoint->server()->runTask($this->id)) {
+            if (!$this->connection->endpoint->runTask($this->id)) {
                 usleep(self::POLL_MICROSECONDS);
             }
             $reply = $this->send('tasks/get');

@@ -27,6 +27,12 @@ final class ServerEndpoint implements Endpoint
     }
 
     #[\Override]
+    public function runTask(string $id): bool
+    {
+        return $this->server->runTask($id);
+    }
+
+    #[\Override]
     public function post(array $headers, string $body, \Closure $write): Posted
     {
         $response = $this->server->handleHttp(

@@ -35,7 +35,7 @@ final class BodyProducer
         return (string) ($this->fiber->isTerminated() ? $this->fiber->getReturn() : $piece);
     }
 
-    /** Tells a running handler that its client has gone, and lets it finish. */
+    /** Tells a waiting stream that its client has gone, and lets it finish. */
     public function abandon(): void
     {
         while ($this->fiber->isSuspended()) {
@@ -43,29 +43,10 @@ final class BodyProducer
         }
     }
 
-    /** @return string What was written after the last pause. */
     private static function produce(HttpResponse $response): string
     {
-        $ownFiber = self::currentFiberId();
-        $unsent = '';
-        $response->writeBody(static function (string $piece) use ($ownFiber, &$unsent): bool {
-            $unsent .= $piece;
-            // Pausing a Fiber that the handler started would return to the handler, not to the reader.
-            if (self::currentFiberId() !== $ownFiber) {
-                return true;
-            }
-            [$ready, $unsent] = [$unsent, ''];
+        $response->writeBody(static fn(string $piece): bool => \Fiber::suspend($piece) !== false);
 
-            return \Fiber::suspend($ready) !== false;
-        });
-
-        return $unsent;
-    }
-
-    private static function currentFiberId(): ?int
-    {
-        $fiber = \Fiber::getCurrent();
-
-        return $fiber === null ? null : spl_object_id($fiber);
+        return '';
     }
 }

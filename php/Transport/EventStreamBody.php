@@ -8,7 +8,7 @@ use Petstack\Roxy\HttpResponse;
 use Psr\Http\Message\StreamInterface;
 
 /**
- * An event stream as a PSR-7 body: reading it runs the handler up to its next event.
+ * An event stream as a PSR-7 body: reading it waits for the next event.
  *
  * Parameters have no declared types, so that it fits psr/http-message 1.0 as well as 2.
  *

@@ -19,7 +19,7 @@ use Psr\Http\Server\RequestHandlerInterface;
  *
  * A middleware that authenticates the caller puts a Principal in the request attribute `Principal::class`.
  *
- * An event stream is produced as its body is read, so the framework's emitter must read the body in
+ * A stream that waits is produced as its body is read, so the framework's emitter must read the body in
  * pieces, as Slim's does, and not cast it to a string.
  */
 final class Psr7Adapter implements RequestHandlerInterface

@@ -105,6 +105,12 @@ impl OAuth {
         if header.crit.is_some() {
             return Err(Rejection::Invalid("the token needs an extension that is not supported"));
         }
+        // Media types, whose prefix may be left out.
+        let kind = header.typ.as_deref().unwrap_or("jwt").to_ascii_lowercase();
+        let kind = kind.strip_prefix("application/").unwrap_or(&kind);
+        if !matches!(kind, "jwt" | "jose" | "at+jwt") {
+            return Err(Rejection::Invalid("the token's typ is not that of an access token"));
+        }
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.issuer]);
         validation.set_audience(&[&self.audience]);
@@ -116,7 +122,9 @@ impl OAuth {
             rejection = match jsonwebtoken::decode::<Box<RawValue>>(token, &key, &validation)
                 .map_err(|error| error.into_kind())
             {
-                Ok(data) => return identity(data.claims.get(), now).map(|identity| self.widen(identity)),
+                Ok(data) => {
+                    return identity(data.claims.get(), kind == "at+jwt", now).map(|identity| self.widen(identity));
+                }
                 Err(ErrorKind::InvalidIssuer) => "the token is from another issuer",
                 Err(ErrorKind::InvalidAudience) => "the token is for another audience",
                 Err(ErrorKind::MissingRequiredClaim(_)) => "the token must have iss, aud and exp",
@@ -163,11 +171,32 @@ pub(super) fn split_url(url: &str) -> (&str, &str) {
     (origin, path.trim_end_matches('/'))
 }
 
-fn identity(json: &str, now: u64) -> Result<Identity, Rejection> {
+/// Whether these are the claims of an ID token, a logout token or a refresh token. The same keys sign those.
+fn has_other_purpose(claims: &Value) -> bool {
+    let has_any = |names: &[&str]| names.iter().any(|name| claims.get(name).is_some());
+    // Keycloak and Cognito name the purpose.
+    if let Some(purpose) = claims["typ"].as_str().or(claims["token_use"].as_str()) {
+        match &*purpose.to_ascii_lowercase() {
+            "id" | "logout" | "refresh" | "offline" => return true,
+            "bearer" | "access" => return false,
+            _ => {}
+        }
+    }
+    let describes_sign_in =
+        has_any(&["nonce", "auth_time"]) || claims.get("azp").is_some_and(|client| *client == claims["aud"]);
+    has_any(&["at_hash", "c_hash", "s_hash", "events"])
+        || (describes_sign_in && !has_any(&["scope", "scp", "client_id", "cid"]))
+}
+
+/// `is_typed` says that the token's header calls it an access token.
+fn identity(json: &str, is_typed: bool, now: u64) -> Result<Identity, Rejection> {
     let claims: Value =
         serde_json::from_str(json).map_err(|_| Rejection::Invalid("the token's claims are not JSON"))?;
     if claims.get("nbf").is_some_and(|start| start.as_f64().is_none_or(|start| start > (now + CLOCK_SKEW) as f64)) {
         return Err(Rejection::Invalid("the token is not valid yet"));
+    }
+    if !is_typed && has_other_purpose(&claims) {
+        return Err(Rejection::Invalid("the token is not an access token"));
     }
     // Whoever holds such a token must prove that it is theirs, which a bearer does not.
     if claims.get("cnf").is_some() {

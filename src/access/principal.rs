@@ -28,6 +28,11 @@ impl Principal {
         Arc::new(Identity { id, scopes, ..Identity::default() }).into()
     }
 
+    /// The part that holds nothing of the host's.
+    pub fn identity(&self) -> Arc<Identity> {
+        self.identity.clone()
+    }
+
     pub fn has_scope(&self, scope: &[u8]) -> bool {
         self.scopes.iter().any(|held| held.as_bytes() == scope)
     }

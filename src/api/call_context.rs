@@ -3,12 +3,12 @@
 use super::exception::{invalid, rethrow};
 use super::host::decode_within_limit;
 use super::{principal, roxy};
-use crate::dispatch::{Call, Exchange, Failure};
+use crate::dispatch::{Call, Exchange, Failure, Input};
 use crate::json::{Document, Node, Value};
 use crate::protocol::{AskKind, Error, Headers, Level, random_id};
 use crate::zend::{
-    Class, Frame, Initial, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, borrow, decode, fits_in_memory,
-    lend, method,
+    Class, Frame, Initial, Lendable, Obj, Owned, Param, Property, Signature, Thrown, Type, Zv, borrow, decode,
+    fits_in_memory, is_lent_here, lend, method,
 };
 
 pub const NAME: &str = roxy!("CallContext");
@@ -76,10 +76,16 @@ pub static CLASS: Class = Class::sealed(NAME)
         method!(getter("traceContext", Type::ARRAY), |frame| Ok(array_detail(frame, "traceContext"))),
     ]);
 
+struct RunningCall;
+
+impl Lendable for RunningCall {
+    type Value<'a> = Call<'a>;
+}
+
 /// Runs `work` with a context for `call`.
 #[inline]
 pub fn with_context<T>(call: &Call<'_>, work: impl FnOnce(Owned) -> Result<T, Failure>) -> Result<T, Failure> {
-    lend(call, |ticket| {
+    lend::<RunningCall, _>(call, |ticket| {
         let (request, exchange) = (call.request, call.exchange);
         let request_id = request.address.id.map_or(Owned::NULL, |id| match id.value() {
             Value::Str(text) => Owned::string(text),
@@ -126,7 +132,14 @@ fn from_json(json: &str) -> Result<Owned, Error> {
 }
 
 fn with_call<T>(context: Obj<'_>, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
-    borrow(context.slot(TICKET).as_int()?, work)
+    borrow::<RunningCall, T>(context.slot(TICKET).as_int()?, work)
+}
+
+/// Runs `work` on the handler's input, if the context's call is running in this fiber. `work` may suspend it.
+pub fn with_input<T>(context: &Zv, work: impl FnOnce(Input<'_>) -> T) -> Option<T> {
+    let is_here = |context: &Obj<'_>| context.slot(TICKET).as_int().is_some_and(is_lent_here);
+    let context = context.as_object().filter(|context| context.is_exactly(&CLASS)).filter(is_here)?;
+    with_call(context, |call| call.input.map(work))?
 }
 
 fn details(context: Obj<'_>) -> &Zv {

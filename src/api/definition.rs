@@ -2,15 +2,15 @@
 
 use super::checks::Checked;
 use super::exception::{invalid, misuse};
-use super::{cache_hint, checks, prompt, rate_limit, result, task, view};
+use super::{cache_hint, checks, marked, prompt, rate_limit, result, task, tool, view};
 use crate::catalog::search::Texts;
 use crate::dispatch::{Definition, Rule, TaskOptions};
 use crate::json::is_plain;
 use crate::protocol::extension::{VIEW_MIME_TYPE, VIEW_SCHEME};
 use crate::protocol::{Encode, Fault, Kind, Metadata};
 use crate::zend::{
-    Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, is_closure, throw,
-    to_closure,
+    Class, Frame, Initial, Obj, Owned, Param, Property, Thrown, Type, Zv, call_closure, call_method, has_attributes,
+    is_closure, throw, to_closure,
 };
 
 pub const NAME: Param = Param::new("name", Type::STRING);
@@ -158,7 +158,9 @@ impl Family {
 
     #[inline(never)]
     pub fn check_fields(&self, fields: &[Zv]) -> Result<(), Thrown> {
-        self.find_fault(fields).map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))
+        self.find_fault(fields)
+            .map_err(|problem| invalid(format!("{} is not valid: {problem}.", self.title(fields))))?;
+        field(fields, self.layout.handler).map_or(Ok(()), |handler| self.refuse_guards(handler, fields))
     }
 
     #[inline(always)]
@@ -193,7 +195,8 @@ impl Family {
         let can_wait = is_literal(layout.input_schema) == Some(true)
             && is_literal(layout.annotations) != Some(false)
             && is_literal(layout.icons) != Some(false)
-            && field(fields, layout.view).is_none();
+            && field(fields, layout.view).is_none()
+            && !field(fields, layout.handler).is_some_and(|handler| has_attributes(handler, self.method));
         if can_wait { Ok(()) } else { self.check_fields(fields) }
     }
 
@@ -221,7 +224,7 @@ impl Family {
         if field(definition.slots(), self.layout.handler).is_none() && !definition.overrides(self.method) {
             return Err(invalid(self.lacks_handler(definition)));
         }
-        Ok(())
+        self.refuse_guards(&definition.to_owned(), definition.slots())
     }
 
     fn lacks_handler(&self, definition: Obj<'_>) -> String {
@@ -248,6 +251,7 @@ impl Family {
         let made = call_closure(&given, &[])?;
         // A factory that takes a definition from a container means its method.
         let made = if made.as_object().is_some_and(|object| object.is_a(self.class) && !object.overrides("__invoke")) {
+            self.refuse_guards(&made, definition.slots())?;
             Owned::list([made, Owned::string(self.method)])
         } else {
             made
@@ -257,6 +261,7 @@ impl Family {
             drop(thrown.catch());
             throw("TypeError", format!("{title} has a factory that must return a callable, but returned {kind}."))
         })?;
+        self.refuse_guards(&handler, definition.slots())?;
         // Another fiber may have got there first.
         Ok(built().unwrap_or_else(|| {
             definition.update(self.layout.count, |slot| std::mem::replace(slot, handler.clone()));
@@ -287,6 +292,16 @@ impl Family {
             return call_method(definition, self.method, arguments);
         }
         call_closure(&self.handler(definition)?, arguments)
+    }
+
+    /// Fails if a closure, or a definition of a subclass, has a framework's guard attribute.
+    #[inline(always)]
+    fn refuse_guards(&self, handler: &Zv, fields: &[Zv]) -> Result<(), Thrown> {
+        if !has_attributes(handler, self.method) {
+            return Ok(());
+        }
+        let title = self.title(fields);
+        Ok(marked::refuse_handler_guards(&handler.to_owned(), self.method).map_err(|problem| problem.at(title))?)
     }
 
     /// The native `call()`, `read()` or `get()`.
@@ -353,6 +368,11 @@ impl Definition for Held {
     fn task(&self) -> Option<TaskOptions> {
         let (layout, fields) = (&self.family.layout, self.object().slots());
         task::read(field(fields, layout.task)?, field(fields, layout.annotations))
+    }
+
+    fn is_repeatable(&self) -> bool {
+        let annotations = field(self.object().slots(), self.family.layout.annotations);
+        self.family.kind != Kind::Tool || tool::is_idempotent(annotations)
     }
 
     #[inline]

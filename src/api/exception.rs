@@ -3,7 +3,7 @@
 use super::roxy;
 use crate::dispatch::Failure;
 use crate::protocol::{Error, Fault};
-use crate::zend::{Class, Initial, Property, Thrown, throw};
+use crate::zend::{Class, Initial, Property, Thrown, Touch, throw};
 
 const BASE: &str = roxy!("Exception\\RoxyException");
 
@@ -20,6 +20,7 @@ pub static CLASSES: [&Class; 3] = [&ROXY, &INVALID_REQUEST, &NOT_FOUND];
 impl From<Thrown> for Failure {
     #[cold]
     fn from(thrown: Thrown) -> Self {
+        Touch::THROWN.note();
         let exception = thrown.catch();
         if exception.object().is_a(&ROXY) {
             return Error::refused(exception.code(), exception.message()).into();

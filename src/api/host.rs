@@ -1,14 +1,17 @@
 //! The PHP application, as the pipeline's [`Host`].
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
+use super::bridge::Bridge;
 use super::call_context::with_context;
 use super::definition::{Held, field};
 use super::marked::Handler;
 use super::provider::Role;
 use super::registry::Registry;
 use super::result::{self, Returned};
+use super::scope::Scope;
 use super::server::Server;
 use super::{call_context, event, middleware, principal, task_runner, tokens};
 use crate::access::{Identity, Principal};
@@ -25,6 +28,10 @@ pub struct PhpHost<'a> {
     pub server: &'a Server<'a>,
     /// False where PHP's output cannot reach the client anyway.
     pub captures_output: bool,
+    /// Set where the process goes on to other calls.
+    pub scope: Option<&'a Scope>,
+    /// Set when a handler fails.
+    pub has_failed: Cell<bool>,
 }
 
 impl PhpHost<'_> {
@@ -49,13 +56,23 @@ impl PhpHost<'_> {
         with_context(call, |context| Ok(ask(role, provider.as_object().expect("it was an object"), context)?))
     }
 
+    #[cold]
+    fn handler_failed(&self, failure: Failure) -> Failure {
+        self.has_failed.set(true);
+        zend::Touch::THROWN.note();
+        match self.server.bridge() {
+            Some(bridge) => bridge.translate(failure),
+            None => failure,
+        }
+    }
+
     pub fn note(&self, level: Level, message: &str) {
         self.log(LogEntry { level, message, reference: None, cause: None });
     }
 
     /// A destructor may throw when we let go of a value. The reply is good all the same.
     #[inline]
-    fn log_leftover_exception(&self) {
+    pub fn log_leftover_exception(&self) {
         while let Err(thrown) = Thrown::check() {
             let fault = Box::<Fault>::from(thrown);
             self.log(LogEntry {
@@ -146,6 +163,7 @@ impl Host for PhpHost<'_> {
             let returned = family.invoke(object, || Owned::optional_string(input.uri), arguments, context);
             Ok(Returned { result: result::from_returned(returned?)?, is_typed: false })
         })
+        .map_err(|failure| self.handler_failed(failure))
     }
 
     fn complete(
@@ -212,6 +230,18 @@ impl Host for PhpHost<'_> {
 
     fn identity(&self, caller: &Principal) -> Result<Identity, Box<Fault>> {
         principal::identity(caller)
+    }
+
+    fn place(&self) -> Result<Option<String>, Failure> {
+        self.server.bridge().map_or(Ok(None), Bridge::place)
+    }
+
+    fn capture(&self) -> Result<Option<String>, Failure> {
+        self.server.bridge().map_or(Ok(None), Bridge::capture)
+    }
+
+    fn end_batched_message(&self) {
+        self.scope.into_iter().for_each(|scope| scope.end_batched_message(self));
     }
 
     fn task_runner(&self) -> Option<Runner> {

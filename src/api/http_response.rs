@@ -23,6 +23,8 @@ const STREAM: usize = 3;
 const SERVER: usize = 4;
 const REQUEST: usize = 5;
 const PRINCIPAL: usize = 6;
+/// Whether the head and some events have gone to the client already.
+const HAS_BEGUN: usize = 7;
 
 pub static CLASS: Class = Class::sealed(NAME)
     .not_serializable()
@@ -34,6 +36,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::private("server", Type::class(server::NAME)),
         Property::private("request", Type::class(http_request::NAME)),
         Property::private("principal", principal::PARAM.kind),
+        Property::private("hasBegun", Type::BOOL),
     ])
     .methods(&[
         Method::NO_CONSTRUCTOR,
@@ -51,13 +54,18 @@ type Unwritten = Cell<Option<Box<Stream>>>;
 pub fn build(
     endpoint: &Endpoint<'_, PhpHost<'_>>,
     response: Response,
+    has_begun: bool,
     parts: &Request<'_>,
     server: &Server<'_>,
     [request, principal]: &[Owned; 2],
 ) -> Owned {
     let status = i64::from(response.head.status).into();
     let headers = Owned::map(response.head.headers.iter().map(|(name, value)| (name, Owned::string(&**value))));
-    match response.body {
+    let body = match response.body {
+        Body::Bytes(rest) if has_begun && !rest.is_empty() => Body::Stream(Box::new(Stream::Finished(rest))),
+        body => body,
+    };
+    match body {
         Body::Bytes(bytes) => CLASS.with([status, headers, reply_string(&endpoint.pipeline, &bytes, parts.body)]),
         Body::Stream(stream) => CLASS.with([
             status,
@@ -67,6 +75,7 @@ pub fn build(
             server.object.to_owned(),
             request.clone(),
             principal.clone(),
+            has_begun.into(),
         ]),
     }
 }
@@ -93,6 +102,8 @@ fn write_body(response: Obj<'_>, write: Option<Owned>) -> Result<Owned, Thrown> 
         .and_then(|stream| stream.take())
         .zip(response.slot(SERVER).as_object());
     let (stream, server) = stream.ok_or_else(|| misuse("An event stream can be written only once."))?;
+    // The rest must follow the start, past whatever the framework would do to it.
+    let write = write.filter(|_| !response.slot(HAS_BEGUN).is_true());
     let (server, sink) =
         (Server::of(server)?, Sink { write, is_closed: Cell::new(false), failure: RefCell::default() });
     let principal = principal::read(response.slot(PRINCIPAL))?;
@@ -111,7 +122,9 @@ struct Sink {
 }
 
 impl Connection for Sink {
-    fn open(&self, _: &Head) {}
+    fn open(&self, _: &Head) -> bool {
+        true
+    }
 
     fn is_open(&self) -> bool {
         true

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::exception::{invalid, misuse};
+use super::host::PhpHost;
 use super::options::{bounded, seconds};
+use super::scope::{Scope, Tenure};
 use super::server::{Server, State};
 use crate::dispatch::Pipeline;
 use crate::transport::Hub;
@@ -40,9 +42,15 @@ pub fn listen(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let Some(worker) = Worker::inherit().map_err(failed)? else {
         return listen::run(server.state.clone(), options).map(|()| Owned::NULL).map_err(failed);
     };
-    let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
+    let scope = Scope::new(Tenure::Worker);
+    let host = PhpHost { scope: Some(&scope), ..server.serving(false) };
+    let pipeline = Pipeline { host: &host, config: &server.state.config };
     worker
-        .serve(&Endpoint { pipeline, hub: server.hub(), principal: None, stream_cap: None }, &options, &ThisScript)
+        .serve(
+            &Endpoint { pipeline, hub: server.hub(), principal: None, stream_cap: None },
+            &options,
+            &ThisScript(&host, &scope),
+        )
         .map_err(failed)?;
     // What follows listen() in the script is for the front alone.
     sapi::exit()
@@ -66,6 +74,7 @@ fn read_options(frame: &Frame<'_>, authenticates: bool) -> Result<Options, Throw
             .present()
             .map(|metrics| read_address("metrics", metrics, false, "read the metrics. Use a loopback address"))
             .transpose()?,
+        is_public: public.is_true(),
         workers: bounded("workers", &workers, 1..=1024)?.unwrap_or(cores.max(2)),
         watch: (watch.is_true() || watch.as_array().is_some())
             .then(|| watch.as_array().into_iter().flat_map(Arr::values).map(directory).collect())
@@ -92,9 +101,14 @@ impl Owner for State {
     }
 }
 
-struct ThisScript;
+struct ThisScript<'a>(&'a PhpHost<'a>, &'a Scope);
 
-impl Script for ThisScript {
+impl Script for ThisScript<'_> {
+    #[inline]
+    fn call<T>(&self, work: impl FnOnce() -> T) -> (T, bool) {
+        (self.1.run(self.0, work), self.1.is_clean())
+    }
+
     fn memory_used(&self) -> usize {
         sapi::memory_used()
     }

@@ -2,6 +2,7 @@
 
 use super::definition::Held;
 use super::exception::misuse;
+use super::marked::Handler;
 use super::{call_context, registry, result, roxy};
 use crate::protocol::{Kind, Request};
 use crate::zend::{Class, Frame, Method, Obj, Owned, Param, Property, Signature, Thrown, Type, call_closure, method};
@@ -25,6 +26,7 @@ static NEXT: Class = Class::sealed(roxy!("Internal\\Next"))
         Property::private("kind", Type::INT),
         Property::private("definition", Type::OBJECT),
         Property::private("invocation", Type::OBJECT),
+        Property::private("isUnchanged", Type::BOOL),
     ])
     .methods(&[
         Method::NO_CONSTRUCTOR,
@@ -46,10 +48,18 @@ pub fn run(
     let names = [request.method_name, request.target.unwrap_or(request.method_name)].map(Owned::string);
     let [method, name] = names;
     let invocation = INVOCATION.with([method, name, arguments.unwrap_or_else(Owned::empty_array), context]);
-    step(chain, 0, definition.family.kind, definition.object(), invocation)
+    step(chain, 0, definition.family.kind, definition.object(), invocation, true)
 }
 
-fn step(chain: Owned, position: i64, kind: Kind, definition: Obj<'_>, invocation: Owned) -> Result<Owned, Thrown> {
+/// `is_unchanged` says that the invocation still has the client's arguments.
+fn step(
+    chain: Owned,
+    position: i64,
+    kind: Kind,
+    definition: Obj<'_>,
+    invocation: Owned,
+    is_unchanged: bool,
+) -> Result<Owned, Thrown> {
     let middleware = chain
         .as_array()
         .and_then(|chain| chain.values().nth(position as usize))
@@ -62,6 +72,7 @@ fn step(chain: Owned, position: i64, kind: Kind, definition: Obj<'_>, invocation
                 (kind as i64).into(),
                 definition.to_owned(),
                 invocation.clone(),
+                is_unchanged.into(),
             ]);
             let next = next.as_object().and_then(|next| next.closure_of("__invoke")).expect("it has that method");
             call_closure(&middleware, &[invocation, next])
@@ -69,14 +80,22 @@ fn step(chain: Owned, position: i64, kind: Kind, definition: Obj<'_>, invocation
         None => {
             let [name, arguments, context] =
                 [1, 2, 3].map(|slot| invocation.as_object().expect("an Invocation").slot(slot).to_owned());
-            registry::family(kind).invoke(definition, || name, Some(arguments), context)
+            let family = registry::family(kind);
+            // A typed handler reads the client's JSON, which says more than a PHP array does.
+            let answer = Handler::of_definition(family, definition).filter(|_| is_unchanged).and_then(|handler| {
+                call_context::with_input(&context, |input| {
+                    handler.answer_php(input.uri.unwrap_or_default(), input.arguments, &context)
+                })
+            });
+            answer.unwrap_or_else(|| family.invoke(definition, || name, Some(arguments), context))
         }
     };
     result::from_returned(returned?)
 }
 
 fn next(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    let [chain, position, kind, definition, invocation] = std::array::from_fn(|slot| frame.this().slot(slot));
+    let [chain, position, kind, definition, invocation, is_unchanged] =
+        std::array::from_fn(|slot| frame.this().slot(slot));
     let kind = KINDS.into_iter().find(|&known| Some(known as i64) == kind.as_int());
     let definition =
         kind.zip(definition.as_object()).filter(|&(kind, definition)| definition.is_a(registry::family(kind).class));
@@ -85,12 +104,12 @@ fn next(frame: &Frame<'_>) -> Result<Owned, Thrown> {
         .zip(invocation.as_object().filter(|invocation| invocation.is_exactly(&INVOCATION)));
     let (((kind, definition), position), invocation) =
         parts.ok_or_else(|| misuse("This $next has not been constructed."))?;
-    let invocation = match frame.arg(0) {
-        arguments if arguments.present().is_some() => {
+    let (invocation, is_unchanged) = match frame.arg(0) {
+        arguments if arguments.present().is_some() && !arguments.is_same(invocation.slot(2)) => {
             let [method, name, context] = [0, 1, 3].map(|slot| invocation.slot(slot).to_owned());
-            INVOCATION.with([method, name, arguments, context])
+            (INVOCATION.with([method, name, arguments, context]), false)
         }
-        _ => invocation.to_owned(),
+        _ => (invocation.to_owned(), is_unchanged.is_true()),
     };
-    step(chain.to_owned(), position, kind, definition, invocation)
+    step(chain.to_owned(), position, kind, definition, invocation, is_unchanged)
 }

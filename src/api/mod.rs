@@ -1,10 +1,12 @@
 //! The classes that PHP sees, and the [`Host`](crate::dispatch::Host) that they make of the application.
 
+mod bridge;
 mod cache_hint;
 mod call_context;
 mod checks;
 mod client;
 mod content;
+mod current_request;
 mod custom_method;
 mod definition;
 mod event;
@@ -26,6 +28,7 @@ mod registry;
 mod resource;
 mod resource_template;
 mod result;
+mod scope;
 mod serve;
 mod server;
 mod task;
@@ -59,7 +62,7 @@ pub fn classes() -> impl Iterator<Item = &'static Class> {
         &marked::CLASSES,
         &marked::attribute::CLASSES,
         &[&cache_hint::CLASS, &call_context::CLASS, &result::CLASS, &http_request::CLASS, &http_response::CLASS],
-        &[&task::CLASS, &view::CLASS, &task_runner::AFTER_RESPONSE],
+        &[&task::CLASS, &view::CLASS, &task_runner::AFTER_RESPONSE, &bridge::PROCEED],
         &[&tool::CLASS, &tool::LAZY, &resource::CLASS, &resource::LAZY, &resource_template::CLASS],
         &[&prompt::ARGUMENT, &prompt::CLASS, &prompt::LAZY, &custom_method::METHOD, &custom_method::EXTENSION],
         &[&registry::CLASS, &server::CLASS],
@@ -79,6 +82,12 @@ pub fn on_process_start() {
     keep_message_buffers_mapped();
     if sapi::name() == b"cli" {
         process::remember_launch();
+    }
+}
+
+pub fn on_request_start() {
+    if [crate::transport::listen::ROLE, crate::transport::tasks::ROLE].into_iter().any(process::is_started_for) {
+        crate::zend::watch_functions();
     }
 }
 

@@ -71,6 +71,7 @@ pub const PARAMS: &[Param] = &[
     number("taskWorkers", 2),
     Param::optional("taskQueue", Type::CALLABLE),
     Param::new("toolSearch", Type::BOOL.or(Type::ARRAY)).or(Initial::Bool(false)),
+    Param::optional("framework", super::bridge::TYPE),
 ];
 
 /// The argument for the option with this name.

@@ -270,7 +270,9 @@ impl<'a> Registry<'a> {
             return Ok(known);
         }
         definition.check()?;
-        let contract = Owned::native(Contract::compile(&definition.metadata())?);
+        let handler = Handler::of_definition(family, object);
+        let contract =
+            Owned::native(Contract::compile(&definition.metadata(), handler.as_ref().map(Handler::input_schema))?);
         // A provider's definition is gone after the call, and its id is then used again.
         let registered = self.find(family.kind, family.layout.key(object.slots()).bytes());
         if registered.is_some_and(|registered| registered.object().id() == object.id()) {

@@ -2,14 +2,17 @@
 
 use std::cell::Cell;
 
+use super::current_request::{self, Early, Whole};
 use super::exception::misuse;
 use super::host::PhpHost;
+use super::scope::{Scope, Tenure};
 use super::server::Server;
 use super::{http_request, http_response, principal, task_runner, transport};
 use crate::access::Principal;
 use crate::dispatch::{Incoming, Outcome, Pipeline, Unreachable};
-use crate::protocol::{Fault, Headers, Level, Salvage};
-use crate::transport::http::{Connection, Endpoint, Head, Request};
+use crate::json::{DEEPEST, Document, Node};
+use crate::protocol::{Error, ErrorKind, Fault, Headers, Level, Salvage};
+use crate::transport::http::{Connection, Endpoint, Request};
 use crate::transport::stdio;
 use crate::zend::{Frame, Owned, Thrown, call_function, call_method, has_room_for_string, sapi, throw};
 
@@ -17,20 +20,29 @@ use crate::zend::{Frame, Owned, Thrown, call_function, call_method, has_room_for
 const STREAMS_UNDER_A_WEB_SAPI: usize = 2;
 
 pub fn handle_raw(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    Ok(answer(&Server::of(frame.this())?, frame.passed()[0].bytes(), principal::read(&frame.arg(1))?.as_ref()))
+    answer(&Server::of(frame.this())?, frame.passed()[0].bytes(), principal::read(&frame.arg(1))?.as_ref())
 }
 
 /// The reply to one message, or an empty string if it gets none.
 #[inline]
-fn answer(server: &Server<'_>, body: &[u8], principal: Option<&Principal>) -> Owned {
-    let pipeline = Pipeline { host: &server.serving(true), config: &server.state.config };
-    match pipeline.handle(
-        Incoming { body, headers: None, session: None, peer: &Unreachable, caller: Ok(principal), is_counted: false },
-        None,
-    ) {
-        Outcome::Reply(reply) => reply_string(&pipeline, &reply.json, body),
-        _ => Owned::string(""),
+fn answer(server: &Server<'_>, body: &[u8], principal: Option<&Principal>) -> Result<Owned, Thrown> {
+    let (host, config) = (server.serving(true), &server.state.config);
+    if sapi::is_web()
+        && let Some(refusal) =
+            current_request::origin_refusal(body, &config.allowed_origins, config.limits.message_bytes)?
+    {
+        sapi::set_status(403);
+        return Ok(Owned::string(Salvage::of(body).reply(&Error::new(ErrorKind::Forbidden, refusal)).json));
     }
+    let pipeline = Pipeline { host: &host, config };
+    Ok(
+        match pipeline
+            .handle(Incoming { body, headers: None, session: None, peer: &Unreachable, caller: Ok(principal) }, None)
+        {
+            Outcome::Reply(reply) => reply_string(&pipeline, &reply.json, body),
+            _ => Owned::string(""),
+        },
+    )
 }
 
 /// `reply` as a PHP string, or an error in its place if that would exceed `memory_limit`.
@@ -75,7 +87,9 @@ pub fn handle_http(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let principal = principal::read(&given[1])?;
     http_request::with(&given[0], |parts| {
         with_endpoint(&server, principal.as_ref(), |endpoint| {
-            http_response::build(endpoint, endpoint.respond(parts, None), parts, &server, &given)
+            let client = Early::new(parts.body);
+            let response = endpoint.respond(parts, Some(&client));
+            http_response::build(endpoint, response, client.is_open(), parts, &server, &given)
         })
     })
 }
@@ -85,7 +99,7 @@ pub fn run(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let principal = principal.as_ref();
     match (server.transport().as_object().filter(|&given| !transport::is_stdio(given)), sapi::request_method()) {
         (Some(transport), _) => {
-            let reply = answer(&server, call_method(transport, "read", &[])?.bytes(), principal);
+            let reply = answer(&server, call_method(transport, "read", &[])?.bytes(), principal)?;
             if !reply.bytes().is_empty() {
                 call_method(transport, "write", &[reply])?;
             }
@@ -104,9 +118,23 @@ fn serve_stdio(server: &Server<'_>, principal: Option<&Principal>) -> Result<(),
         return Err(misuse("run() has taken over standard input and output already, and can do so only once."));
     }
     task_runner::serve_if_hired(server, principal)?;
-    let pipeline = Pipeline { host: &server.serving(false), config: &server.state.config };
-    stdio::serve(&pipeline, server.hub(), principal, sapi::has_printed())
+    let scope = Scope::new(Tenure::OneCaller);
+    let host = PhpHost { scope: Some(&scope), ..server.serving(false) };
+    let pipeline = Pipeline { host: &host, config: &server.state.config };
+    let handle = |incoming: Incoming<'_>, waiting| {
+        scope.run(&host, || match server.bridge().filter(|_| !is_response(incoming.body)) {
+            Some(bridge) => bridge.handle(&host, incoming, waiting, None),
+            None => pipeline.handle(incoming, waiting),
+        })
+    };
+    stdio::serve(&pipeline, server.hub(), principal, sapi::has_printed(), &handle)
         .map_err(|error| throw("RuntimeException", format!("Serving stdio failed: {error}")))
+}
+
+/// A client's answer runs no application code until its call goes on.
+fn is_response(message: &[u8]) -> bool {
+    let is_request = |root: Node<'_>| !root.is_object() || root.get("method").or(root.get("type")).is_some();
+    Document::parse(message, DEEPEST).is_ok_and(|message| !is_request(message.root()))
 }
 
 fn answer_current_request(server: &Server<'_>, principal: Option<&Principal>, method: &[u8]) -> Result<(), Thrown> {
@@ -114,12 +142,12 @@ fn answer_current_request(server: &Server<'_>, principal: Option<&Principal>, me
     let headers = call_function("getallheaders", &[])?;
     // One byte over the limit is enough to refuse it by.
     let body = if method == b"POST" {
-        sapi::read_stream("php://input", server.state.config.limits.message_bytes + 1)?
+        current_request::body(server.state.config.limits.message_bytes + 1)?
     } else {
         Vec::new()
     };
     // Only OAuth's metadata depends on it.
-    let path = if method != b"POST" { sapi::request_uri() } else { Vec::new() };
+    let path = if method != b"POST" { sapi::request_variable(c"REQUEST_URI").unwrap_or_default() } else { Vec::new() };
     let request = Request { method, path: &path, headers: Headers(&http_request::header_pairs(&headers)), body: &body };
     with_endpoint(server, principal, |endpoint| {
         let stray = sapi::take_buffered_output();
@@ -133,40 +161,8 @@ fn answer_current_request(server: &Server<'_>, principal: Option<&Principal>, me
                 ),
             );
         }
-        sapi::with_errors_logged(|| endpoint.serve(&request, &CurrentRequest::default()));
+        sapi::with_errors_logged(|| endpoint.serve(&request, &Whole::default()));
     });
     sapi::discard_further_output();
     Ok(())
-}
-
-/// The request that the web SAPI is running this script for.
-#[derive(Default)]
-struct CurrentRequest {
-    is_open: Cell<bool>,
-}
-
-impl Connection for CurrentRequest {
-    fn open(&self, head: &Head) {
-        if !self.is_open.replace(true) {
-            sapi::send_head(head.status, head.headers.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes())));
-        }
-    }
-
-    fn is_open(&self) -> bool {
-        self.is_open.get()
-    }
-
-    fn write(&self, bytes: &[u8]) -> bool {
-        sapi::write_now(bytes)
-    }
-
-    fn finish(&self, head: &Head, body: &[u8]) {
-        if self.is_open() {
-            self.write(body);
-        } else {
-            self.open(head);
-            sapi::echo(body);
-        }
-        sapi::discard_further_output();
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::bridge::{self, Bridge, Services};
 use super::definition::{self, FACTORY, Family, HANDLER, field};
 use super::exception::{invalid, misuse};
 use super::host::PhpHost;
@@ -33,6 +34,7 @@ const AUTHENTICATOR: usize = 7;
 const EVENTS: usize = 8;
 const TASK_QUEUE: usize = 9;
 const PREPARER: usize = 10;
+const BRIDGE: usize = 11;
 
 const fn fluent(name: &'static str, params: &'static [Param]) -> Signature {
     Signature::new(name, params, Type::STATIC)
@@ -56,6 +58,7 @@ pub static CLASS: Class = Class::sealed(NAME)
         Property::private("events", options::EVENTS.or_null()),
         Property::private("taskQueue", Type::class("Closure").or_null()),
         Property::private("preparer", Type::class("Closure").or_null()),
+        Property::private("bridge", bridge::TYPE.or_null()),
     ])
     .methods(&[
         method!(Signature::constructor(options::PARAMS), construct),
@@ -192,6 +195,15 @@ impl<'a> Server<'a> {
         self.object.slot(CONTAINER)
     }
 
+    #[inline(always)]
+    pub fn bridge(&self) -> Option<Bridge<'a>> {
+        Bridge::of(self.object.slot(BRIDGE))
+    }
+
+    pub fn services(&self) -> Services {
+        Services::of(self.bridge(), self.container())
+    }
+
     pub fn transport(&self) -> &'a Zv {
         self.object.slot(TRANSPORT)
     }
@@ -203,7 +215,13 @@ impl<'a> Server<'a> {
 
     #[inline(always)]
     fn host(&self, captures_output: bool) -> PhpHost<'_> {
-        PhpHost { registry: self.registry(), server: self, captures_output }
+        PhpHost {
+            registry: self.registry(),
+            server: self,
+            captures_output,
+            scope: None,
+            has_failed: Default::default(),
+        }
     }
 
     /// The host for handling messages.
@@ -262,6 +280,7 @@ fn construct(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     server.init(TRANSPORT, option!(frame, "transport"));
     server.init(LOGGER, option!(frame, "logger"));
     server.init(CONTAINER, option!(frame, "container"));
+    server.init(BRIDGE, option!(frame, "framework"));
     Ok(Owned::NULL)
 }
 

@@ -33,13 +33,10 @@ pub fn read(value: &Zv, annotations: Option<&Zv>) -> Option<TaskOptions> {
     let task = value.as_object().filter(|task| task.is_exactly(&CLASS));
     let flag = |slot| task.is_some_and(|task| task.slot(slot).is_true());
     let seconds = |slot| task.and_then(|task| task.slot(slot).as_int()).unwrap_or(HOUR).clamp(1, LONGEST as i64);
-    let hint = |name: &str| {
-        annotations.and_then(|hints| hints.as_array()?.get(name)).is_some_and(|hint| hint.to_owned().is_true())
-    };
     (task.is_some() || value.is_true()).then(|| TaskOptions {
         is_required: flag(0),
         asks_first: flag(1),
-        is_idempotent: hint("idempotentHint") || hint("readOnlyHint"),
+        is_idempotent: super::tool::is_idempotent(annotations),
         timeout: Duration::from_secs(seconds(2) as u64),
         keep: Duration::from_secs(seconds(3) as u64),
     })

@@ -3,14 +3,15 @@
 use std::cell::Cell;
 
 use super::exception::misuse;
+use super::scope::{Scope, Tenure};
 use super::server::{self, Server};
 use super::{principal, roxy};
 use crate::access::{Identity, Principal};
-use crate::dispatch::{Failure, Host, Pipeline, Runner};
+use crate::dispatch::{Failure, Host, Incoming, Pipeline, Runner};
 use crate::protocol::{Fault, Headers, Level};
 use crate::store::Slot;
 use crate::transport::http::bearer_token;
-use crate::transport::tasks::{self, Hand, Overtime};
+use crate::transport::tasks::{self, Hand, Overtime, Resumed};
 use crate::zend::{
     Class, Frame, Method, Owned, Property, Signature, Thrown, Type, call_closure, call_function, method, sapi, throw,
 };
@@ -84,35 +85,52 @@ fn run_after_response(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     ] {
         drop(call_function(function, arguments).map_err(Thrown::catch));
     }
-    run_or_log(&Server::of(server)?, &turn.id, principal::read(this.slot(1))?.as_ref());
+    // The middleware may open the session again, which PHP refuses once a head has been sent.
+    sapi::ignore_further_heads();
+    run_or_log(&Server::of(server)?, &turn.id, principal::read(this.slot(1))?.as_ref(), &Scope::new(Tenure::Guest));
     Ok(Owned::NULL)
 }
 
 /// If this process was started to run the server's tasks, does that and exits.
 pub fn serve_if_hired(server: &Server<'_>, caller: Option<&Principal>) -> Result<(), Thrown> {
     let Some(hand) = Hand::inherit() else { return Ok(()) };
+    // A task has a timeout of its own.
+    drop(call_function("set_time_limit", &[0.into()]).map_err(Thrown::catch));
+    let scope = Scope::new(Tenure::Worker);
     hand.serve(|id| {
-        run_or_log(server, id, caller);
-        sapi::memory_limit().is_none_or(|limit| sapi::memory_used() < limit / 2)
+        run_or_log(server, id, caller, &scope);
+        scope.is_clean() && sapi::memory_limit().is_none_or(|limit| sapi::memory_used() < limit / 2)
     })
     .map_err(|error| throw("RuntimeException", format!("Running tasks failed: {error}")))?;
     // What follows in the script is for the server alone.
     sapi::exit()
 }
 
-fn run_or_log(server: &Server<'_>, id: &str, at_hand: Option<&Principal>) {
-    if let Err(error) = run(server, id, at_hand, Overtime::Exit) {
+fn run_or_log(server: &Server<'_>, id: &str, at_hand: Option<&Principal>, scope: &Scope) {
+    if let Err(error) = run(server, id, at_hand, scope, Overtime::Exit) {
         server.serving(false).note(Level::Error, &format!("A task could not be run: {error}"));
     }
 }
 
 pub fn run_task(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    run(&Server::of(frame.this())?, &frame.arg(0).text().unwrap_or_default(), None, Overtime::Tolerate)
-        .map(Owned::from)
-        .map_err(|error| throw("RuntimeException", format!("The task could not be run: {error}")))
+    run(
+        &Server::of(frame.this())?,
+        &frame.arg(0).text().unwrap_or_default(),
+        None,
+        &Scope::new(Tenure::Guest),
+        Overtime::Tolerate,
+    )
+    .map(Owned::from)
+    .map_err(|error| throw("RuntimeException", format!("The task could not be run: {error}")))
 }
 
-fn run(server: &Server<'_>, id: &str, at_hand: Option<&Principal>, overtime: Overtime) -> std::io::Result<bool> {
+fn run(
+    server: &Server<'_>,
+    id: &str,
+    at_hand: Option<&Principal>,
+    scope: &Scope,
+    overtime: Overtime,
+) -> std::io::Result<bool> {
     let (host, config) = (server.serving(true), &server.state.config);
     let sign_in = |stored: Identity, headers: Option<&Headers<'_>>| {
         let user = if stored.has_user { find_user(&host, &stored, at_hand, headers)? } else { None };
@@ -120,9 +138,20 @@ fn run(server: &Server<'_>, id: &str, at_hand: Option<&Principal>, overtime: Ove
         if !config.prepares_requests {
             require_user(&caller, &caller)?;
         }
-        Ok(caller)
+        Ok::<_, Failure>(caller)
     };
-    tasks::run(&Pipeline { host: &host, config }, id, &sign_in, overtime)
+    let pipeline = Pipeline { host: &host, config };
+    let handle = |Resumed { incoming, waiting, caller, captured }: Resumed<'_>| {
+        scope.run(&host, || {
+            let caller = host.isolate(|| caller.map(|caller| sign_in(caller, incoming.headers)).transpose())?;
+            let incoming = Incoming { caller: Ok(caller.as_ref()), ..incoming };
+            Ok(match server.bridge() {
+                Some(bridge) => bridge.handle(&host, incoming, Some(waiting), captured),
+                None => pipeline.handle(incoming, Some(waiting)),
+            })
+        })
+    };
+    tasks::run(&pipeline, id, &handle, overtime)
 }
 
 /// Fails if a task's `stored` caller had a user that `found` lacks: its handler could take that for a guest.

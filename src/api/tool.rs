@@ -61,3 +61,11 @@ pub static LAZY: Class = Class::sealed(roxy!("LazyTool"))
     .extends(NAME)
     .properties(LAZY_PROPERTIES)
     .methods(&[method!(Signature::constructor(&params(FACTORY)), |frame| FAMILY.construct(frame))]);
+
+/// Whether a tool's annotations say that running it again does no harm.
+pub fn is_idempotent(annotations: Option<&Zv>) -> bool {
+    let hint = |name: &str| {
+        annotations.and_then(|hints| hints.as_array()?.get(name)).is_some_and(|hint| hint.to_owned().is_true())
+    };
+    hint("idempotentHint") || hint("readOnlyHint")
+}

@@ -14,7 +14,8 @@ pub struct Contract {
 }
 
 impl Contract {
-    pub fn compile(definition: &Metadata<'_>) -> Result<Self, Box<Fault>> {
+    /// `enforced` is the JSON of an input schema that takes the place of the published one.
+    pub fn compile(definition: &Metadata<'_>, enforced: Option<&str>) -> Result<Self, Box<Fault>> {
         let compile = |role: SchemaRole, name: &str, schema: Option<&dyn Encode>| {
             let mut json = Writer::with_capacity(1000);
             match schema {
@@ -27,7 +28,10 @@ impl Contract {
                 .map_err(|reason| Fault::new(format!("its {name} schema does not compile: {reason}")))
         };
         Ok(Self {
-            input: compile(SchemaRole::Input, "input", definition.input_schema)?,
+            input: match enforced {
+                Some(json) => Schema::compiled(json.as_bytes()).map_err(Fault::new)?,
+                None => compile(SchemaRole::Input, "input", definition.input_schema)?,
+            },
             output: definition
                 .output_schema
                 .map(|schema| compile(SchemaRole::Output, "output", Some(schema)))

@@ -73,6 +73,10 @@ pub struct Program {
     pub directory: Option<PathBuf>,
 }
 
+impl Program {
+    pub const FORBIDDEN: &str = "A server cannot be started as a program, since proc_open is in disable_functions.";
+}
+
 pub struct Endpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Exchange, Peer};
+use super::{Exchange, Input, Peer};
 use crate::access::Principal;
 use crate::json::Node;
 use crate::protocol::{Dialect, Encode, Fault, Level, Request, notification};
@@ -13,6 +13,8 @@ pub struct Call<'a> {
     pub request: &'a Request<'a>,
     pub exchange: &'a Exchange,
     pub principal: Option<&'a Principal>,
+    /// What the handler gets, if this is the context of one.
+    pub input: Option<Input<'a>>,
     pub(super) peer: &'a dyn Peer,
 }
 

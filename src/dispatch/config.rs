@@ -9,7 +9,7 @@ use super::Access;
 use crate::access::SealKey;
 use crate::protocol::{CacheHint, ServerInfo};
 use crate::schema::Repairs;
-use crate::store::{Embedded, Redis, RedisAddress, SharedStore, StateDir};
+use crate::store::{Embedded, Redis, RedisAddress, SharedStore, StateDir, Store};
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -58,10 +58,14 @@ impl Config {
         })
     }
 
-    pub(super) fn seal_key(&self) -> io::Result<SealKey> {
-        match &self.secret {
-            Some(secret) => Ok(SealKey::from_secret(secret)),
-            None => self.store().default_secret().map(|secret| SealKey::from_secret(&secret)),
-        }
+    pub fn seal_key(&self) -> io::Result<SealKey> {
+        seal_key(self.secret.as_deref(), &**self.store())
+    }
+}
+
+pub(super) fn seal_key(secret: Option<&[u8]>, store: &dyn Store) -> io::Result<SealKey> {
+    match secret {
+        Some(secret) => Ok(SealKey::from_secret(secret)),
+        None => store.default_secret().map(|secret| SealKey::from_secret(&secret)),
     }
 }

@@ -3,11 +3,15 @@
 //! A handler never waits. It returns its questions, and runs again with the answers. Between rounds
 //! the [`Exchange`] is sealed and sent to the client or, for a handshake client or a task, left with the transport.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::exchange::form_schema;
 use super::pipeline::Job;
-use super::{Exchange, Failure, Host, Input, Outcome, Output, Product, Reach, TaskOptions, Verdict, Waiting};
+use super::{
+    Call, Definition, Exchange, Failure, Host, Input, Outcome, Output, Product, Reach, TaskOptions, Verdict, Waiting,
+};
 use crate::access::Unsealable;
 use crate::json::{Document, Node, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
@@ -16,6 +20,12 @@ use crate::store::unix_seconds;
 
 /// A handshake client that keeps answering wrongly would otherwise be asked forever.
 const MOST_ATTEMPTS: usize = 3;
+
+/// Between the hosts of one server.
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
+
+const ANSWERED_BEFORE: &str =
+    "This question has been answered before, so nothing was run this time. To do it once more, start the call again.";
 
 /// What a seal holds.
 #[derive(Serialize, Deserialize)]
@@ -48,7 +58,7 @@ impl<H: Host> Job<'_, H> {
         if let Some(waiting) = self.waiting.take() {
             (exchange, attempts) = self.resume_waiting(*waiting)?;
         } else if let Some(seal) = request.sealed_state {
-            exchange = self.resume_sealed(seal, input)?;
+            exchange = self.resume_sealed(definition, seal, input)?;
         }
         // Answers that come with no seal are used only for the keys that the handler then asks for.
         let mut unsealed = request
@@ -57,20 +67,12 @@ impl<H: Host> Job<'_, H> {
             .and_then(Node::members)
             .map(Vec::from_iter)
             .unwrap_or_default();
-        if self.peer.reach() == Reach::OnRequest
-            && (request.progress_token.is_some() || request.log_level.is_some())
-            && exchange.asked.is_empty()
-            && !self.is_batched
-            && task.is_none()
-        {
-            return Ok(Outcome::NeedsStream);
-        }
         while exchange.asked.is_empty() {
             if let Some(task) = task.filter(|task| !task.asks_first || !exchange.answers.is_empty()) {
                 return self.start_task(definition, task, exchange);
             }
             self.note_start();
-            let output = self.host.invoke(definition, input, &self.call(&exchange))?;
+            let output = self.host.invoke(definition, input, &Call { input: Some(input), ..self.call(&exchange) })?;
             match output.view()? {
                 Product::Content(content) => return shape(self, content).map(Outcome::Reply),
                 Product::Questions { questions, context } => {
@@ -90,16 +92,16 @@ impl<H: Host> Job<'_, H> {
     #[inline(never)]
     fn resume_waiting(&self, waiting: Waiting) -> Result<(Exchange, usize), Failure> {
         let results = waiting.results();
-        let Waiting { mut exchange, attempts, failure, .. } = waiting;
-        if let Some(reason) = failure {
-            return Err(Error::refused(400, reason).into());
+        let Waiting { mut exchange, attempts, .. } = waiting;
+        if !self.peer.is_task() {
+            self.check_place(&exchange)?;
         }
         self.absorb_by_key(&mut exchange, Some(Document::reread(&results).root()))?;
         Ok((exchange, attempts + 1))
     }
 
     #[inline(never)]
-    fn resume_sealed(&self, seal: Node<'_>, input: Input<'_>) -> Result<Exchange, Failure> {
+    fn resume_sealed(&self, definition: &H::Definition, seal: Node<'_>, input: Input<'_>) -> Result<Exchange, Failure> {
         let Sealed { arguments, mut exchange } = self.unseal(seal)?;
         if arguments != digest(input) {
             return Err(Error::invalid_params(
@@ -107,10 +109,43 @@ impl<H: Host> Job<'_, H> {
             )
             .into());
         }
-        if self.request.address.dialect != Dialect::Envelope {
-            self.absorb_by_key(&mut exchange, self.request.responses)?;
-            return Ok(exchange);
+        self.check_place(&exchange)?;
+        let absorbed = match self.request.address.dialect {
+            Dialect::Envelope => self.absorb_from_proxy(&mut exchange),
+            _ => self.absorb_by_key(&mut exchange, self.request.responses),
+        };
+        // A refusal is an answer too.
+        self.use_round(definition, &exchange, absorbed.is_err() || exchange.asked.is_empty())?;
+        absorbed.map(|()| exchange)
+    }
+
+    fn check_place(&self, exchange: &Exchange) -> Result<(), Failure> {
+        if exchange.place.is_some() && exchange.place != self.host.place()? {
+            return Err(Error::invalid_params(
+                "This answers a question that was asked at another URL. Start the call again.",
+            )
+            .into());
         }
+        Ok(())
+    }
+
+    /// Fails if this round of questions has had its answers before: a client can send a seal again.
+    fn use_round(&self, definition: &H::Definition, exchange: &Exchange, is_answered: bool) -> Result<(), Failure> {
+        if definition.is_repeatable() {
+            return Ok(());
+        }
+        let (store, round) = (self.config.store(), exchange.round.to_string());
+        let key = [exchange.id(), &round];
+        // The claim outlasts every seal of its round, since none is issued after it.
+        let is_first = if is_answered {
+            store.claim(&key, self.config.limits.input_timeout + CLOCK_SKEW)?
+        } else {
+            !store.is_claimed(&key)?
+        };
+        if is_first { Ok(()) } else { Err(Error::invalid_params(ANSWERED_BEFORE).into()) }
+    }
+
+    fn absorb_from_proxy(&self, exchange: &mut Exchange) -> Result<(), Failure> {
         // The proxy adds nothing to its list for a form that was accepted empty.
         let mut newest = Some(
             self.request
@@ -118,8 +153,7 @@ impl<H: Host> Job<'_, H> {
                 .and_then(Node::elements)
                 .and_then(|answers| answers.skip(exchange.proxy_answers).last()),
         );
-        exchange.absorb(self.config.repairs, self.config.limits.depth, |_| newest.take().map(Response::Answer))?;
-        Ok(exchange)
+        exchange.absorb(self.config.repairs, self.config.limits.depth, |_| newest.take().map(Response::Answer))
     }
 
     fn absorb_by_key(&self, exchange: &mut Exchange, responses: Option<Node<'_>>) -> Result<(), Failure> {
@@ -139,6 +173,7 @@ impl<H: Host> Job<'_, H> {
         if !matches!(self.request.method, Method::CallTool | Method::ReadResource | Method::GetPrompt) {
             return Err(Fault::new("only tools, resources and prompts can ask for input").into());
         }
+        (exchange.round, exchange.place) = (exchange.round + 1, self.host.place()?);
         let mut named = Vec::new();
         for (key, question) in questions {
             let key = key.map(|key| String::from_utf8_lossy(key).into_owned()).inspect(|key| named.push(key.clone()));
@@ -244,8 +279,10 @@ impl<H: Host> Job<'_, H> {
     }
 
     /// The proxy reports that its user refused. It ends the call itself.
-    pub(super) fn abandon(&self) -> Result<Outcome, Failure> {
-        self.request.sealed_state.map(|seal| self.unseal(seal)).transpose()?;
+    pub(super) fn abandon(&self, tool: &H::Definition) -> Result<Outcome, Failure> {
+        if let Some(seal) = self.request.sealed_state {
+            self.use_round(tool, &self.unseal(seal)?.exchange, true)?;
+        }
         let mut result = OpenResult::complete(self.request.address);
         Content::default().write_tool_result(&mut result.out, self.request.address.dialect, None, None)?;
         Ok(Outcome::Reply(result.close()))

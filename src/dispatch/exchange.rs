@@ -30,6 +30,12 @@ pub struct Exchange {
     pub(super) proxy_answers: usize,
     /// The last progress reported on this request.
     pub(super) progress: Cell<Option<f64>>,
+    /// How often the handler has asked.
+    #[serde(default)]
+    pub(super) round: u32,
+    /// See [`Host::place`](super::Host::place).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) place: Option<String>,
 }
 
 /// Most calls never need an id, so it is drawn when first read or saved.
@@ -48,6 +54,10 @@ mod lazy_id {
 impl Exchange {
     pub fn id(&self) -> &str {
         self.id.get_or_init(random_id)
+    }
+
+    pub(super) fn has_asked(&self) -> bool {
+        !self.asked.is_empty() || !self.answers.is_empty()
     }
 
     /// Takes the responses that answer what was asked; the rest stays asked. Fails if the user refused.
@@ -94,8 +104,6 @@ fn valid_answer(
     let empty = Document::empty_object();
     let value = value.unwrap_or(empty.root());
     let Some(schema) = form_schema(ask)? else { return Ok(Some(value.to_json())) };
-    Ok(schema
-        .admit(value, repairs, max_depth)
-        .ok()
-        .map(|repaired| repaired.as_ref().map_or(value, Document::root).to_json()))
+    let Ok(repaired) = schema.admit(value, repairs, max_depth) else { return Ok(None) };
+    Ok(Some(ask.keep_fields(repaired.as_ref().map_or(value, Document::root))))
 }

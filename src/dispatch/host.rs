@@ -47,6 +47,9 @@ pub trait Definition {
     /// None unless it is a tool that may run as a task.
     fn task(&self) -> Option<TaskOptions>;
 
+    /// Whether running it twice with the same answers does no harm.
+    fn is_repeatable(&self) -> bool;
+
     /// Whether it is a tool that its app may call, and a model is not to see.
     fn is_for_apps_only(&self) -> bool;
 
@@ -159,6 +162,15 @@ pub trait Host {
 
     /// All that can be stored of a caller.
     fn identity(&self, principal: &Principal) -> Result<Identity, Box<Fault>>;
+
+    /// Where the current request was sent, if the application tells such places apart. An exchange stays in one.
+    fn place(&self) -> Result<Option<String>, Failure>;
+
+    /// What the application needs to rebuild the current request for a task, as JSON.
+    fn capture(&self) -> Result<Option<String>, Failure>;
+
+    /// Runs after each message of a batch, whose next must not join what that one left unfinished.
+    fn end_batched_message(&self);
 
     fn task_runner(&self) -> Option<Runner>;
 

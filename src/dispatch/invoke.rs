@@ -1,5 +1,6 @@
 //! Calling a tool, reading a resource, getting a prompt, and running a custom method.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::pipeline::Job;
@@ -8,7 +9,7 @@ use crate::catalog::{Contract, Template};
 use crate::json::{DEEPEST, Document, Node, Value, Writer};
 use crate::protocol::reply::{OpenResult, Reply};
 use crate::protocol::{Content, Encode, Error, ErrorKind, Fault, Kind, Level, Metadata, Method, excerpt};
-use crate::schema::{Repairs, Schema, report};
+use crate::schema::{Repairs, Schema, fold, report};
 
 /// A definition and, for a template, its variables as JSON.
 type Resolved<D> = (D, Option<String>);
@@ -263,9 +264,23 @@ fn not_an_object(arguments: Node<'_>) -> Failure {
 fn prompt_arguments(sent: Option<Node<'_>>, prompt: &Metadata<'_>, repairs: Repairs) -> Result<Vec<u8>, Failure> {
     let sent = sent.filter(|sent| !sent.is_empty_array());
     let members = sent.map(|sent| sent.members().ok_or_else(|| not_an_object(sent))).transpose()?;
-    let (mut out, mut faults) = (Writer::default(), Vec::new());
+    let declared: Vec<_> = prompt.arguments.iter().map(|argument| String::from_utf8_lossy(argument.name)).collect();
+    let (mut out, mut faults, mut repaired) = (Writer::default(), Vec::new(), Vec::new());
     out.raw("{");
     for (key, value) in members.into_iter().flatten() {
+        let is_absent = |name: &&Cow<'_, str>| sent.is_some_and(|sent| sent.get(name).is_none());
+        let is_meant = |name: &&Cow<'_, str>| !declared.iter().any(|name| name == key) && fold(name) == fold(key);
+        let key = match declared.iter().filter(is_absent).filter(is_meant).collect::<Vec<_>>()[..] {
+            [] => key,
+            [name] if repairs != Repairs::None && !repaired.contains(&name) => {
+                repaired.extend((!value.is_null()).then_some(name));
+                name
+            }
+            [name, ..] => {
+                faults.push(format!("{}: must be sent once, spelled {name}", excerpt(key)));
+                continue;
+            }
+        };
         match value.value() {
             Value::Str(text) => _ = out.name(key).str(text),
             Value::Null if repairs != Repairs::None => {}
@@ -281,7 +296,7 @@ fn prompt_arguments(sent: Option<Node<'_>>, prompt: &Metadata<'_>, repairs: Repa
         .filter(|argument| argument.required)
         .map(|argument| String::from_utf8_lossy(argument.name))
     {
-        if sent.and_then(|sent| sent.get(&name)).is_none_or(Node::is_null) {
+        if sent.and_then(|sent| sent.get(&name)).is_none_or(Node::is_null) && !repaired.contains(&&name) {
             faults.push(format!("{name}: is required, but missing"));
         }
     }

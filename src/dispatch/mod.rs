@@ -27,5 +27,5 @@ pub use host::{Candidates, Definition, Failure, Host, Input, LogEntry, Output, P
 pub use peer::{Peer, Reach, Signal, Unreachable};
 pub use pipeline::{Incoming, Outcome, Pipeline};
 pub use record::{Record, Verdict};
-pub use task::{Ending, Run, Runner, StoredCall, Task, TaskOptions};
+pub use task::{Ending, Records, Run, Runner, StoredCall, Task, TaskOptions};
 pub use waiting::Waiting;

@@ -10,8 +10,6 @@ use crate::protocol::{Level, Session};
 pub enum Reach {
     /// Nothing, for this reason.
     ReplyOnly(&'static str),
-    /// Everything, but at once only if the message is handled again, on a stream.
-    OnRequest,
     Live,
 }
 

@@ -23,16 +23,12 @@ pub struct Incoming<'a> {
     pub peer: &'a dyn Peer,
     /// Who sent it, or why its credentials were refused.
     pub caller: Result<Option<&'a Principal>, &'a Error>,
-    /// Whether an earlier pass over this message has counted it against the rate limits.
-    pub is_counted: bool,
 }
 
 pub enum Outcome {
     /// The message was a notification or a response.
     Accepted,
     Reply(Reply),
-    /// The request is valid and wants notifications: handle it again with a live peer. No handler has run.
-    NeedsStream,
     /// Send the requests, gather the responses, and handle the message again with this.
     Waiting(Box<Waiting>),
     /// Acknowledge the subscription, and keep it open.
@@ -54,6 +50,7 @@ pub(super) struct Job<'a, H: Host> {
     pub waiting: Option<Box<Waiting>>,
     pub principal: Option<&'a Principal>,
     pub is_batched: bool,
+    /// Whether an earlier pass over this message has counted it against the rate limits.
     pub is_counted: bool,
     /// Whether a list has left something out.
     pub has_hidden: Cell<bool>,
@@ -127,6 +124,7 @@ impl<H: Host> Pipeline<'_, H> {
                     if let Outcome::Reply(reply) = self.handle_one(message, incoming, None, true) {
                         replies.item().raw(reply.json);
                     }
+                    self.host.end_batched_message();
                 }
                 replies.raw("]");
                 return if replies.as_bytes() == b"[]" {
@@ -175,7 +173,7 @@ impl<H: Host> Pipeline<'_, H> {
             request,
             peer: incoming.peer,
             principal: incoming.caller.ok().flatten(),
-            is_counted: incoming.is_counted || waiting.is_some(),
+            is_counted: waiting.is_some(),
             waiting,
             is_batched,
             has_hidden: Cell::new(false),
@@ -187,6 +185,10 @@ impl<H: Host> Pipeline<'_, H> {
         };
         if let Err(stranger) = caller {
             return job.conclude(Err(stranger.into()));
+        }
+        // Before any application code, since a stream ends such a call outside the application's middleware.
+        if let Some(reason) = job.waiting.as_mut().and_then(|waiting| waiting.failure.take()) {
+            return job.conclude(Err(Error::refused(400, reason).into()));
         }
         if self.config.prepares_requests {
             prepared = match self.host.prepare(job.principal) {
@@ -278,7 +280,7 @@ impl<H: Host> Job<'_, H> {
             Method::GetPrompt => return self.get_prompt(),
             Method::AbandonCall => {
                 let tool = self.require(Kind::Tool, request.required_target()?)?;
-                return self.refusal_for(&tool)?.map_or_else(|| self.abandon(), |refusal| Err(refusal.into()));
+                return self.refusal_for(&tool)?.map_or_else(|| self.abandon(&tool), |refusal| Err(refusal.into()));
             }
             Method::Listen if self.peer.relays_changes() => {
                 let subscription = Subscription::read(request, &self.capabilities()?)?;
@@ -376,6 +378,6 @@ impl<H: Host> Job<'_, H> {
 
     #[inline(always)]
     pub(super) fn call<'c>(&'c self, exchange: &'c Exchange) -> Call<'c> {
-        Call { request: self.request, exchange, principal: self.principal, peer: self.peer }
+        Call { request: self.request, exchange, principal: self.principal, input: None, peer: self.peer }
     }
 }

@@ -145,8 +145,6 @@ impl<H: Host> Job<'_, H> {
     #[inline(never)]
     pub(super) fn record(&self, trail: &Trail, outcome: &Result<Outcome, Error>) {
         let verdict = match outcome.as_ref().map_err(|error| error.kind) {
-            // It is recorded when it is handled again.
-            Ok(Outcome::NeedsStream) => return,
             Ok(_) => trail.verdict.get().copied().unwrap_or(Verdict::Ok),
             Err(ErrorKind::Unauthenticated) => Verdict::Unauthenticated,
             Err(ErrorKind::Forbidden) => Verdict::Denied,

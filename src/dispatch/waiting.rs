@@ -28,6 +28,9 @@ pub struct Waiting {
     /// Why the wait ended early.
     pub(super) failure: Option<String>,
     requests: Vec<Outstanding>,
+    /// For a task: the header `Authorization` that came with the answers. That of its call may have lapsed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credentials: Option<String>,
 }
 
 impl Waiting {
@@ -39,7 +42,7 @@ impl Waiting {
             .iter()
             .map(|ask| Outstanding { id: random_id(), key: ask.key.clone(), result: None })
             .collect();
-        Box::new(Self { call_id, exchange, attempts, failure: None, requests })
+        Box::new(Self { call_id, exchange, attempts, failure: None, requests, credentials: None })
     }
 
     /// The requests to send to the client.
@@ -47,6 +50,11 @@ impl Waiting {
         self.requests.iter().zip(&self.exchange.asked).map(|(request, ask)| {
             Writer::build(|out| _ = ask.write_request(out.raw(r#"{"jsonrpc":"2.0","id":"#).str(&request.id)).raw("}"))
         })
+    }
+
+    /// Names this round of questions. It cannot be guessed.
+    pub fn round_id(&self) -> &str {
+        self.requests.first().map_or("", |request| &request.id)
     }
 
     pub fn unanswered_ids(&self) -> impl Iterator<Item = &str> {

@@ -114,6 +114,14 @@ impl Ask {
         fields.into_iter().flatten().any(|(_, field)| test(field.get_str("type").unwrap_or_default()))
     }
 
+    /// The members of `answer` that are fields of this form, as JSON. A handler may store them all.
+    pub fn keep_fields(&self, answer: Node<'_>) -> String {
+        let params = Document::reread(&self.params);
+        let fields = params.root().get("requestedSchema").and_then(|schema| schema.get("properties"));
+        let known = answer.entries().filter(|(name, _)| fields.is_some_and(|fields| fields.get(name).is_some()));
+        Writer::build(|out| _ = known.fold(out.raw("{"), |out, (name, value)| out.name(name).node(value)).raw("}"))
+    }
+
     /// The JSON of the schema that a form's answer must satisfy.
     pub fn answer_schema(&self) -> Option<String> {
         Document::reread(&self.params).root().get("requestedSchema").map(Node::to_json)

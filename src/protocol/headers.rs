@@ -72,6 +72,29 @@ impl<'a> Headers<'a> {
     }
 }
 
+/// Headers that outlive their request. Stored as a JSON list of pairs.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct OwnedHeaders(Vec<(String, String)>);
+
+impl From<&Headers<'_>> for OwnedHeaders {
+    fn from(headers: &Headers<'_>) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self(headers.iter().map(|(name, value)| (text(name), text(value))).collect())
+    }
+}
+
+impl OwnedHeaders {
+    pub fn set(&mut self, name: &str, value: String) {
+        self.0.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
+        self.0.push((name.to_owned(), value));
+    }
+
+    /// For [`Headers`].
+    pub fn pairs(&self) -> Vec<(&[u8], &[u8])> {
+        self.0.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes())).collect()
+    }
+}
+
 /// Whether a host name, as a URL spells it, can only mean this machine.
 pub fn is_loopback_host(host: &str) -> bool {
     let host = host.to_ascii_lowercase();

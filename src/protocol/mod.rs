@@ -22,7 +22,7 @@ pub use content::{Block, BlockKind, Content, Payload, Role};
 pub use definition::{Argument, CacheHint, Kind, Metadata, SchemaRole};
 pub use encode::{Encode, Expect, Fault};
 pub use error::{Advice, Error, ErrorKind, excerpt};
-pub use headers::{Headers, MirroredParam, is_loopback_host};
+pub use headers::{Headers, MirroredParam, OwnedHeaders, is_loopback_host};
 pub use level::Level;
 pub use request::{Address, Message, Method, Request, handshake_revision};
 pub use revision::{Dialect, Feature, Revision};

@@ -23,6 +23,7 @@ pub struct Entry {
     pub method: String,
     pub is_static: bool,
     pub params: Vec<Field>,
+    /// The schema that its arguments are held to, which is stricter than the published one.
     pub input_schema: String,
     /// It has an output schema, so even a string or null that it returns is data.
     pub returns_data: bool,
@@ -47,6 +48,8 @@ pub struct Blueprint {
     pub server: Option<String>,
     pub entries: Vec<Entry>,
     pub classes: Vec<ClassType>,
+    /// Names a parameter that only a framework can supply, if there is one.
+    pub framework_need: Option<String>,
 }
 
 impl Blueprint {
@@ -61,37 +64,5 @@ impl Blueprint {
             let mut fields = entry.params.iter().chain(nested);
             Some((entry, fields.find(|field| matches!(field.origin, Origin::Service(_)) && field.is_required())?))
         })
-    }
-}
-
-/// `findOrderByID` as `find_order_by_id`. Only `[a-z0-9_]` is left, which every client accepts.
-pub fn snake_case(name: &str) -> String {
-    let (bytes, mut snake) = (name.as_bytes(), String::new());
-    for (at, byte) in bytes.iter().enumerate().filter(|(_, byte)| byte.is_ascii_alphanumeric()) {
-        let starts_word = at.checked_sub(1).map(|before| bytes[before]).is_some_and(|before| {
-            let ends_acronym = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-            !before.is_ascii_alphanumeric()
-                || (byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym))
-        });
-        if starts_word && !snake.is_empty() {
-            snake.push('_');
-        }
-        snake.push(char::from(byte.to_ascii_lowercase()));
-    }
-    snake
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn names_become_snake_case() {
-        for (name, snake) in [
-            ("findOrderByID", "find_order_by_id"),
-            ("parseHTMLPage2Pdf", "parse_html_page2_pdf"),
-            ("_already_Snake", "already_snake"),
-            ("größe", "gr_e"),
-        ] {
-            assert_eq!(super::snake_case(name), snake);
-        }
     }
 }

@@ -5,6 +5,7 @@
 
 use super::{ClassType, Field, Form, Origin, Scalar, Ty};
 use crate::json::Writer;
+use crate::schema::INJECTED_KEYS;
 
 /// Classes that share parts could otherwise make a schema grow exponentially.
 const MOST_INLINED: usize = 256;
@@ -69,24 +70,19 @@ impl std::fmt::Display for JsonObject {
 }
 
 pub fn schema_of(ty: &Ty, classes: &[ClassType], direction: Direction) -> String {
-    let mut deriver = Deriver { classes, direction, referenced: Vec::new(), inlined: 0 };
-    // Clients want to see a root's `type`, so that is never a reference.
-    let root = if let Ty::Class(id) = ty { deriver.class(*id) } else { deriver.schema(ty) };
-    let mut definitions = JsonObject::default();
-    while let Some(&id) = deriver.referenced.get(definitions.0.len()) {
-        definitions.set(&deriver.definition_name(id), deriver.class(id));
-    }
-    root.with("$defs", (!definitions.is_empty()).then_some(definitions)).to_string()
+    Deriver { classes, direction, is_enforced: false, referenced: Vec::new(), inlined: 0 }.root(ty)
 }
 
-/// The schema of a handler's arguments.
-pub fn schema_of_fields(fields: &[Field], classes: &[ClassType]) -> String {
-    schema_of(&Ty::Shape(fields.to_vec()), classes, Direction::Input)
+/// The schema that an input is held to. Unlike the published one, it refuses the keys that would be dropped, and
+/// leaves dates to the parameter, which takes more forms than `date-time` has.
+pub fn enforced_schema_of(ty: &Ty, classes: &[ClassType]) -> String {
+    Deriver { classes, direction: Direction::Input, is_enforced: true, referenced: Vec::new(), inlined: 0 }.root(ty)
 }
 
 struct Deriver<'a> {
     classes: &'a [ClassType],
     direction: Direction,
+    is_enforced: bool,
     referenced: Vec<usize>,
     inlined: usize,
 }
@@ -118,6 +114,16 @@ fn choices(values: &[Scalar]) -> Vec<JsonObject> {
 }
 
 impl Deriver<'_> {
+    fn root(mut self, ty: &Ty) -> String {
+        // Clients want to see a root's `type`, so that is never a reference.
+        let root = if let Ty::Class(id) = ty { self.class(*id) } else { self.schema(ty) };
+        let mut definitions = JsonObject::default();
+        while let Some(&id) = self.referenced.get(definitions.0.len()) {
+            definitions.set(&self.definition_name(id), self.class(id));
+        }
+        root.with("$defs", (!definitions.is_empty()).then_some(definitions)).to_string()
+    }
+
     fn schema(&mut self, ty: &Ty) -> JsonObject {
         match ty {
             Ty::Any | Ty::Reply | Ty::Block => JsonObject::default(),
@@ -140,7 +146,7 @@ impl Deriver<'_> {
                 .with("items", Some("{}"))
                 .with("minItems", Some(types.len()))
                 .with("maxItems", Some(types.len())),
-            Ty::Shape(fields) => self.object(fields),
+            Ty::Shape { fields, is_open } => self.object(fields, *is_open),
             Ty::Literal(_) | Ty::Union(_) => self.union(ty.members()),
             Ty::Class(id) if self.is_inlined(*id) => self.class(*id),
             Ty::Class(id) => {
@@ -192,14 +198,14 @@ impl Deriver<'_> {
     fn class(&mut self, id: usize) -> JsonObject {
         let class = &self.classes[id];
         let schema = match &class.form {
-            Form::Date => of_type("string").with_text("format", Some("date-time")),
+            Form::Date => of_type("string").with_text("format", (!self.is_enforced).then_some("date-time")),
             Form::Enum(cases) => any_of(choices(&cases.iter().map(|case| case.value.clone()).collect::<Vec<_>>())),
-            Form::Object(fields) => self.object(fields),
+            Form::Object(fields) => self.object(fields, false),
         };
         schema.merged(&class.keywords)
     }
 
-    fn object(&mut self, fields: &[Field]) -> JsonObject {
+    fn object(&mut self, fields: &[Field], is_open: bool) -> JsonObject {
         let (mut properties, mut required) = (JsonObject::default(), Vec::new());
         for field in fields.iter().filter(|field| field.origin == Origin::Client) {
             properties.set(&field.name, self.field(field));
@@ -207,9 +213,12 @@ impl Deriver<'_> {
                 required.push(Scalar::Text(field.name.clone()).to_json());
             }
         }
+        let is_closed = self.is_enforced && !is_open;
         of_type("object")
             .with("properties", Some(properties))
             .with("required", (!required.is_empty()).then(|| JsonObject::list(required)))
+            .with("patternProperties", is_closed.then(|| JsonObject::default().with(INJECTED_KEYS, Some(true))))
+            .with("additionalProperties", is_closed.then_some(false))
     }
 
     fn field(&mut self, field: &Field) -> JsonObject {
@@ -238,7 +247,12 @@ mod tests {
     use super::*;
 
     fn class(name: &str, fields: Vec<Field>) -> ClassType {
-        ClassType { name: name.into(), form: Form::Object(fields), keywords: JsonObject::default() }
+        ClassType {
+            name: name.into(),
+            direction: Direction::Input,
+            form: Form::Object(fields),
+            keywords: JsonObject::default(),
+        }
     }
 
     fn field(name: &str, ty: Ty) -> Field {

@@ -4,7 +4,6 @@
 //! outlive the request. A [`Watch`] says for how long.
 
 mod blueprint;
-pub mod date;
 mod derive;
 mod docblock;
 mod lexer;
@@ -14,8 +13,8 @@ mod type_parser;
 mod types;
 mod watch;
 
-pub use blueprint::{Blueprint, Entry, Role, snake_case};
-pub use derive::{Direction, JsonObject, schema_of, schema_of_fields};
+pub use blueprint::{Blueprint, Entry, Role};
+pub use derive::{Direction, JsonObject, enforced_schema_of, schema_of};
 pub use docblock::Docblock;
 pub use listing::Listing;
 pub use source::{Scope, Source};

@@ -71,6 +71,7 @@ pub struct Source {
     pub declarations: Vec<Declaration>,
     /// The classes whose constants it reads.
     pub constant_holders: Vec<String>,
+    pub has_docblocks: bool,
     /// The line of each `function` and `fn`.
     function_lines: Vec<usize>,
 }
@@ -87,6 +88,7 @@ impl Source {
             reader.step(at.checked_sub(1).map(|before| tokens[before]), &tokens[at..], line);
         }
         reader.source.scopes.push(reader.scope);
+        reader.source.has_docblocks = memchr::memmem::find(code, b"/**").is_some();
         reader.source
     }
 

@@ -146,9 +146,11 @@ impl<'a, E: From<String>> Parser<'a, E> {
     }
 
     fn shape(&mut self) -> Result<Ty, E> {
-        let mut fields = Vec::new();
+        let (mut fields, mut is_open) = (Vec::new(), false);
         while !self.eat("}") {
-            if !self.eat("...") {
+            if self.eat("...") {
+                is_open = true;
+            } else {
                 let (name, is_optional) = self
                     .key()
                     .map_or((fields.len().to_string(), false), |(name, is_optional)| (name.into(), is_optional));
@@ -164,7 +166,11 @@ impl<'a, E: From<String>> Parser<'a, E> {
         }
         let is_tuple = !fields.is_empty()
             && fields.iter().enumerate().all(|(place, field)| field.name == place.to_string() && !field.is_optional);
-        Ok(if is_tuple { Ty::Tuple(fields.into_iter().map(|field| field.ty).collect()) } else { Ty::Shape(fields) })
+        Ok(if is_tuple {
+            Ty::Tuple(fields.into_iter().map(|field| field.ty).collect())
+        } else {
+            Ty::Shape { fields, is_open }
+        })
     }
 }
 

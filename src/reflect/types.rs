@@ -1,6 +1,6 @@
 //! PHP types, as far as JSON can carry them.
 
-use super::JsonObject;
+use super::{Direction, JsonObject};
 use crate::json::{Node, Value, Writer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,7 +63,11 @@ pub enum Ty {
         non_empty: bool,
     },
     Tuple(Vec<Ty>),
-    Shape(Vec<Field>),
+    Shape {
+        fields: Vec<Field>,
+        /// It takes other keys too, as `array{a: int, ...}` does.
+        is_open: bool,
+    },
     /// Two or more members, none of them a union.
     Union(Vec<Ty>),
     /// A place in the blueprint's classes.
@@ -118,7 +122,7 @@ impl Ty {
             || match self {
                 Ty::List { item: inner, .. } | Ty::Map { value: inner, .. } => inner.mentions(test),
                 Ty::Tuple(types) | Ty::Union(types) => types.iter().any(|inner| inner.mentions(test)),
-                Ty::Shape(fields) => fields.iter().any(|field| field.ty.mentions(test)),
+                Ty::Shape { fields, .. } => fields.iter().any(|field| field.ty.mentions(test)),
                 _ => false,
             }
     }
@@ -138,7 +142,7 @@ impl Ty {
                 | (Ty::Bool, Ty::Bool | Ty::Literal(Scalar::Bool(_)))
                 | (Ty::Int { .. }, Ty::Int { .. } | Ty::Literal(Scalar::Int(_)))
                 | (Ty::Text { .. }, Ty::Text { .. } | Ty::Literal(Scalar::Text(_)))
-                | (Ty::Array, Ty::Array | Ty::List { .. } | Ty::Map { .. } | Ty::Tuple(_) | Ty::Shape(_))
+                | (Ty::Array, Ty::Array | Ty::List { .. } | Ty::Map { .. } | Ty::Tuple(_) | Ty::Shape { .. })
         )
     }
 
@@ -180,6 +184,9 @@ pub enum Origin {
     Principal,
     /// The container, under this id.
     Service(String),
+    /// The framework, as one of its attributes asks. With the class and method that declare the parameter, unless a
+    /// closure does.
+    Framework(Option<Box<[String; 2]>>),
     /// The URI that is being read, or the text that is being completed.
     Subject,
 }
@@ -226,6 +233,7 @@ pub enum Form {
 #[derive(Debug)]
 pub struct ClassType {
     pub name: String,
+    pub direction: Direction,
     pub form: Form,
     pub keywords: JsonObject,
 }

@@ -6,6 +6,8 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{ValidationError, Validator};
 
 use super::instance::Parsed;
+use super::redact::is_secret_name;
+use super::shape::Shape;
 use crate::json::{Node, Value, Writer};
 use crate::protocol::excerpt;
 
@@ -33,6 +35,16 @@ impl fmt::Display for Path<'_> {
     }
 }
 
+impl Path<'_> {
+    fn has_secret_name(&self) -> bool {
+        match self {
+            Path::Root => false,
+            Path::Member(parent, key) => is_secret_name(key) || parent.has_secret_name(),
+            Path::Element(parent, _) => parent.has_secret_name(),
+        }
+    }
+}
+
 /// How messages show a value.
 pub type Quoter = fn(Node<'_>) -> String;
 
@@ -45,6 +57,16 @@ pub fn quote(node: Node<'_>) -> String {
         Value::Str(text) => Writer::build(|out| _ = out.raw("the string ").str(&excerpt(text))),
         _ => excerpt(&node.to_json()).into_owned(),
     }
+}
+
+/// For a value that may be a secret.
+pub fn quote_type(node: Node<'_>) -> String {
+    format!("a value of type {}", node.type_name())
+}
+
+/// As `quote`, unless a name in `path` is that of a secret.
+pub fn quote_at(path: &Path<'_>, node: Node<'_>, quote: Quoter) -> String {
+    if path.has_secret_name() { quote_type(node) } else { quote(node) }
 }
 
 /// Lists faults, a line each, within a bounded length.
@@ -61,7 +83,8 @@ pub fn report(faults: impl IntoIterator<Item = String>) -> String {
     text
 }
 
-pub fn faults(validator: &Validator<Parsed>, quote: Quoter, value: Node<'_>) -> String {
+/// Empty if the value is valid.
+pub fn faults(validator: &Validator<Parsed>, shape: Shape<'_>, quote: Quoter, value: Node<'_>) -> Vec<String> {
     let budget = &value.document().fault_budget;
     budget.set(FAULT_BUDGET);
     let errors: Vec<_> = validator.iter_errors(value).collect();
@@ -69,26 +92,34 @@ pub fn faults(validator: &Validator<Parsed>, quote: Quoter, value: Node<'_>) -> 
 
     let mut faults = Vec::new();
     for error in errors.iter().take(MOST_FAULTS + 1) {
-        describe(error, value, quote, &mut faults);
+        describe(error, value, shape, quote, &mut faults);
     }
-    if faults.is_empty() {
+    // The budget can run out before the first fault.
+    if faults.is_empty() && !validator.is_valid(value) {
         faults.push(format!("{}: does not match the schema", Path::Root));
     }
-    report(faults)
+    faults
 }
 
-fn describe(error: &ValidationError<'_>, root: Node<'_>, quote: Quoter, faults: &mut Vec<String>) {
+fn describe(
+    error: &ValidationError<'_>,
+    root: Node<'_>,
+    root_shape: Shape<'_>,
+    quote: Quoter,
+    faults: &mut Vec<String>,
+) {
     let segments = error.instance_path().as_str().split('/').skip(1);
     at_pointer(root, &Path::Root, segments, &mut |node, path| match error.kind() {
         Kind::Required { property } => faults
             .push(format!("{}: is required, but missing", Path::Member(path, property.as_str().unwrap_or_default()))),
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-            faults.extend(
-                unexpected
-                    .iter()
-                    .take(MOST_FAULTS + 1)
-                    .map(|key| format!("{}: is not an allowed property", Path::Member(path, key))),
-            );
+            let mut allowed = match shape_at(root_shape, path).names().join(", ") {
+                names if names.is_empty() => "; there are none".into(),
+                names => format!("; those are {names}"),
+            };
+            faults.extend(unexpected.iter().take(MOST_FAULTS + 1).map(|key| {
+                format!("{}: is not an allowed property{}", Path::Member(path, key), std::mem::take(&mut allowed))
+            }));
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
             // A branch for another type of value says nothing about what is wrong with this one.
@@ -107,16 +138,28 @@ fn describe(error: &ValidationError<'_>, root: Node<'_>, quote: Quoter, faults: 
                             "{path}: matches none of the allowed alternatives; the closest one fails as follows"
                         ));
                     }
-                    closest.iter().take(MOST_FAULTS).for_each(|inner| describe(inner, root, quote, faults));
+                    closest.iter().take(MOST_FAULTS).for_each(|inner| describe(inner, root, root_shape, quote, faults));
                 }
                 None => {
                     let types: Vec<_> = context.iter().filter_map(|branch| wanted_type(branch)).collect();
-                    faults.push(format!("{path}: expected {}, got {}", types.join(" or "), quote(node)));
+                    faults.push(format!(
+                        "{path}: expected {}, got {}",
+                        types.join(" or "),
+                        quote_at(path, node, quote)
+                    ));
                 }
             }
         }
-        kind => faults.push(format!("{path}: expected {}, got {}", expectation(kind), quote(node))),
+        kind => faults.push(format!("{path}: expected {}, got {}", expectation(kind), quote_at(path, node, quote))),
     });
+}
+
+fn shape_at<'s>(root: Shape<'s>, path: &Path<'_>) -> Shape<'s> {
+    match path {
+        Path::Root => root,
+        Path::Member(parent, key) => shape_at(root, parent).member(key),
+        Path::Element(parent, index) => shape_at(root, parent).element(*index),
+    }
 }
 
 fn at_pointer<'s>(
@@ -159,7 +202,12 @@ fn expectation(kind: &Kind) -> String {
         Kind::BacktrackLimitExceeded { .. } => {
             "a string that can be checked against the pattern within the backtracking limit".into()
         }
-        Kind::Format { format } => format!("the format {format}"),
+        Kind::Format { format } => match &**format {
+            "date" => "the format date, such as 2026-01-31".into(),
+            "time" => "the format time, such as 09:30:00Z".into(),
+            "date-time" => "the format date-time, such as 2026-01-31T09:30:00Z".into(),
+            _ => format!("the format {format}"),
+        },
         Kind::ContentEncoding { content_encoding } => format!("the encoding {content_encoding}"),
         Kind::ContentMediaType { content_media_type } => format!("content of the type {content_media_type}"),
         Kind::MinItems { limit } => format!("at least {limit} items"),

@@ -1,33 +1,47 @@
-//! Changes to a value that lose nothing, for values that fail validation as they stand.
+//! Changes to a value that lose nothing.
 
-use super::explain::{Path, Quoter, report};
+use super::explain::{Path, Quoter, quote_at, report};
+use super::keys::{self, Misspelled};
 use super::shape::{Shape, Shapes, Types};
-use crate::json::{Document, Node, Value, Writer};
+use crate::json::{Document, Members, Node, Value, Writer};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Repairs {
     None,
-    /// What models and clients get wrong: values sent as their JSON text, null for absent, `[]` for `{}`.
+    /// Misspelled keys alone, for a value that is valid as it stands.
+    Keys,
+    /// What models and clients get wrong: misspelled keys, values sent as their JSON text, null for absent,
+    /// `[]` for `{}`.
     Input,
     /// What PHP cannot express: an array that is an object although its keys are 0, 1, 2, ….
     Output,
 }
 
-/// The repaired value as JSON, if there was anything to repair.
-pub fn apply(shapes: &Shapes, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Option<Vec<u8>> {
+pub struct Repaired {
+    /// None if there was nothing to repair.
+    pub json: Option<Vec<u8>>,
+    /// False if no misspelled key can be left.
+    pub may_be_misspelled: bool,
+}
+
+pub fn apply(shapes: &Shapes, value: Node<'_>, repairs: Repairs, max_depth: usize) -> Repaired {
     if repairs == Repairs::None {
-        return None;
+        return Repaired { json: None, may_be_misspelled: true };
     }
-    let mut repairer =
-        Repairer { out: Writer::with_capacity(value.document().text_len()), repairs, has_changed: false };
+    let out = Writer::with_capacity(value.document().text_len());
+    let mut repairer = Repairer { out, repairs, has_changed: false, has_ambiguous_key: false };
     repairer.write(value, shapes.root(), max_depth);
-    repairer.has_changed.then(|| repairer.out.into_bytes())
+    Repaired {
+        json: repairer.has_changed.then(|| repairer.out.into_bytes()),
+        may_be_misspelled: repairer.has_ambiguous_key,
+    }
 }
 
 struct Repairer {
     out: Writer,
     repairs: Repairs,
     has_changed: bool,
+    has_ambiguous_key: bool,
 }
 
 impl Repairer {
@@ -61,31 +75,42 @@ impl Repairer {
                 }
                 self.out.raw("]");
             }
-            Value::Object(members) => {
-                self.out.raw("{");
-                for (key, value) in members {
-                    let member = shape.member(key);
-                    if self.repairs == Repairs::Input
-                        && value.is_null()
-                        && !member.types().allow(Types::NULL)
-                        && shape.is_optional(key)
-                    {
-                        self.has_changed = true;
-                    } else {
-                        self.out.name(key);
-                        self.write(value, member, below);
-                    }
-                }
-                self.out.raw("}");
-            }
+            Value::Object(members) => self.write_object(node, members, shape, below),
             _ => _ = self.out.node(node),
         }
+    }
+
+    fn write_object(&mut self, object: Node<'_>, members: Members<'_>, shape: Shape<'_>, below: usize) {
+        let mut misspelled = None;
+        self.out.raw("{");
+        for (mut key, value) in members {
+            let declared = shape.declared(key);
+            if declared.is_none() && self.repairs != Repairs::Output {
+                match misspelled.get_or_insert_with(|| keys::misspelled(object, shape)).get(key) {
+                    Some(&Misspelled::Stands(name)) => (key, self.has_changed) = (name, true),
+                    Some(Misspelled::Ambiguous(_)) => self.has_ambiguous_key = true,
+                    None => {}
+                }
+            }
+            let member = declared.unwrap_or_else(|| shape.member(key));
+            if self.repairs == Repairs::Input
+                && value.is_null()
+                && !member.types().allow(Types::NULL)
+                && shape.is_optional(key)
+            {
+                self.has_changed = true;
+            } else {
+                self.out.name(key);
+                self.write(value, member, below);
+            }
+        }
+        self.out.raw("}");
     }
 
     fn is_really_object(&self, len: usize, shape: Shape<'_>) -> bool {
         let is_instead_of = |array| shape.types().allow(Types::OBJECT) && !shape.types().allow(array);
         match len {
-            0 => is_instead_of(Types::EMPTY_ARRAY),
+            0 => self.repairs != Repairs::Keys && is_instead_of(Types::EMPTY_ARRAY),
             _ => self.repairs == Repairs::Output && shape.is_map() && is_instead_of(Types::ARRAY),
         }
     }
@@ -114,7 +139,8 @@ pub fn settle_numbers(shapes: &Shapes, value: Node<'_>, quote: Quoter) -> Result
 
 fn settle(node: Node<'_>, shape: Shape<'_>, path: &Path<'_>, quote: Quoter) -> Result<(), String> {
     let wants_integer = || shape.types().allow(Types::INTEGER) && !shape.types().allow(Types::FRACTION);
-    let too_large = || Err(report([format!("{path}: {} is too large to be held exactly", quote(node))]));
+    let too_large =
+        || Err(report([format!("{path}: {} is too large to be held exactly", quote_at(path, node, quote))]));
     match node.value() {
         Value::Huge(_) => too_large(),
         Value::Float(number) if wants_integer() && number.fract() == 0.0 => {

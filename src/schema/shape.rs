@@ -8,6 +8,8 @@ use jsonschema::{Draft, Registry};
 use referencing::Resolver;
 use serde_json::Value;
 
+use super::keys::fold;
+
 /// Past this many places, the rest of a schema allows anything.
 const MOST_SHAPES: usize = 8192;
 const LONGEST_REFERENCE_CHAIN: usize = 64;
@@ -81,6 +83,8 @@ struct Place {
     is_secret: bool,
     types: Types,
     properties: HashMap<String, Property>,
+    /// The names of the properties, by their [`fold`].
+    spellings: HashMap<String, Vec<String>>,
     other_members: ShapeId,
     first_elements: Vec<ShapeId>,
     other_elements: ShapeId,
@@ -92,6 +96,7 @@ impl Place {
             is_secret: false,
             types: Types::ANY,
             properties: HashMap::default(),
+            spellings: HashMap::default(),
             other_members: 0,
             first_elements: Vec::new(),
             other_elements: 0,
@@ -123,6 +128,23 @@ impl<'a> Shape<'a> {
 
     pub fn member(self, key: &str) -> Shape<'a> {
         self.all.get(self.place.properties.get(key).map_or(self.place.other_members, |property| property.shape))
+    }
+
+    /// As [`Shape::member`], but only for a declared property.
+    pub fn declared(self, key: &str) -> Option<Shape<'a>> {
+        self.place.properties.get(key).map(|property| self.all.get(property.shape))
+    }
+
+    /// The declared properties that `key` differs from only in spelling.
+    pub fn spellings_of(self, key: &str) -> Option<&'a [String]> {
+        Some(&self.place.spellings).filter(|known| !known.is_empty())?.get(&fold(key)).map(Vec::as_slice)
+    }
+
+    /// The names of the declared properties, in alphabetical order.
+    pub fn names(self) -> Vec<&'a str> {
+        let mut names: Vec<_> = self.place.properties.keys().map(String::as_str).collect();
+        names.sort_unstable();
+        names
     }
 
     pub fn element(self, index: usize) -> Shape<'a> {
@@ -280,7 +302,7 @@ impl<'r> Builder<'r> {
             }
         }
         let applying = flatten(subschemas);
-        let mut properties = HashMap::default();
+        let (mut properties, mut spellings) = (HashMap::default(), HashMap::<_, Vec<_>>::default());
         for key in applying
             .iter()
             .filter_map(|subschema| subschema.schema["properties"].as_object())
@@ -290,7 +312,9 @@ impl<'r> Builder<'r> {
                 .iter()
                 .any(|subschema| subschema.is_certain && list(&subschema.schema["required"]).any(|name| name == key));
             let shape = self.id_of(applying.iter().flat_map(|subschema| subschema.member(key)).collect());
-            properties.insert(key.clone(), Property { shape, is_required });
+            if properties.insert(key.clone(), Property { shape, is_required }).is_none() {
+                spellings.entry(fold(key)).or_default().push(key.clone());
+            }
         }
         let tuple_len = applying
             .iter()
@@ -303,6 +327,7 @@ impl<'r> Builder<'r> {
             is_secret: applying.iter().any(|subschema| subschema.schema["writeOnly"] == true),
             types: possible.filter(|_| certain == Types::ANY).unwrap_or(certain),
             properties,
+            spellings,
             first_elements: (0..tuple_len).map(&mut element).collect(),
             other_elements: element(tuple_len),
             other_members: self.id_of(applying.iter().flat_map(Subschema::other_members).collect()),

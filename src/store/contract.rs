@@ -108,6 +108,7 @@ macro_rules! on_both_stores {
 on_both_stores!(
     entries_and_tasks_belong_to_their_server_and_expire,
     racers_agree_on_a_secret_and_one_takes_each_entry,
+    one_racer_gets_each_claim_until_that_expires,
     an_inbox_gets_each_later_event_once,
     racers_get_exactly_the_calls_that_a_limit_allows,
     a_refused_call_uses_up_no_other_allowance_and_a_window_ends,
@@ -142,6 +143,19 @@ fn racers_agree_on_a_secret_and_one_takes_each_entry(place: &Place) {
 
     assert!(secrets.iter().all(|secret| secret.len() == 32 && *secret == secrets[0]));
     assert_eq!(taken.iter().sum::<usize>(), 80);
+}
+
+fn one_racer_gets_each_claim_until_that_expires(place: &Place) {
+    let won = place.race(|_, store| (0..40).filter(|n| store.claim(&[&n.to_string()], MINUTE).unwrap()).count());
+    let (store, other) = (place.open("a"), place.open("b"));
+
+    assert_eq!(won.iter().sum::<usize>(), 40);
+    assert_eq!(
+        [store.is_claimed(&["0"]), store.is_claimed(&["40"]), other.is_claimed(&["0"])].map(Result::unwrap),
+        [true, false, false]
+    );
+    assert!(store.claim(&["brief"], Duration::from_secs(1)).unwrap());
+    eventually(|| store.claim(&["brief"], MINUTE).unwrap());
 }
 
 fn an_inbox_gets_each_later_event_once(place: &Place) {

@@ -24,6 +24,8 @@ pub use state_dir::StateDir;
 const MOST_ENTRIES: i64 = 100_000;
 /// How long a listener that is busy has to catch up.
 const EVENT_LIFETIME: Duration = Duration::from_secs(600);
+/// How often a process that stays looks for tasks to erase.
+pub const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 /// Once tasks take this much, new ones are refused. Results are not.
 const MOST_TASK_BYTES: i64 = if cfg!(test) { 8 << 20 } else { 1 << 30 };
 
@@ -53,6 +55,12 @@ pub trait Store: Send + Sync {
     /// Removes an entry. Of several processes, one alone gets its value.
     fn take(&self, key: &[&str]) -> io::Result<Option<Vec<u8>>>;
 
+    /// Of all the processes that claim a key within its lifetime, one alone gets true. Unlike an entry, a
+    /// claim is never dropped to make room.
+    fn claim(&self, key: &[&str], lifetime: Duration) -> io::Result<bool>;
+
+    fn is_claimed(&self, key: &[&str]) -> io::Result<bool>;
+
     /// Delivers `event` to every open [`Inbox`].
     fn publish(&self, event: &[u8]) -> io::Result<()>;
 
@@ -75,6 +83,11 @@ pub trait Store: Send + Sync {
 
     /// Changes a task's state if that is still `before`, and says whether it was. The last change drops the call.
     fn swap_task(&self, id: &str, before: &[u8], after: &[u8], is_last: bool) -> io::Result<bool>;
+
+    /// Erases the tasks that have expired, unless the store does that by itself.
+    fn sweep(&self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// An event, or a failure during which some may have been missed.

@@ -12,7 +12,7 @@ use crate::store::{Inbox, News, Store};
 
 const SESSION_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const CANCELLATION_LIFETIME: Duration = Duration::from_secs(600);
-const ANSWER_LIFETIME: Duration = Duration::from_secs(60);
+const ANSWER: &str = "sealed answer";
 
 /// Stored as JSON, as part of the store's format.
 #[derive(Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub enum Event {
     Changed(Change),
     /// The answer itself is an entry, so that only the process that waits for it reads it.
     Answered(String),
+    /// There is a new piece for the stream that relays this round of questions.
+    Relayed(String),
     /// A digest of the session and the request's id.
     Cancelled(String),
     /// The store has failed, for this reason, so events may have been missed.
@@ -54,7 +56,7 @@ impl<'a> Hub<'a> {
         self.store().get(key).ok()?
     }
 
-    fn publish(&self, event: &Event) -> io::Result<()> {
+    pub(super) fn publish(&self, event: &Event) -> io::Result<()> {
         self.store().publish(&serde_json::to_vec(event)?)
     }
 
@@ -77,22 +79,48 @@ impl<'a> Hub<'a> {
         Ok(pending.as_mut().map(|pending| (pending.last() != Some(&change)).then(|| pending.push(change))).is_some())
     }
 
-    pub(super) fn expect_answer(&self, session: &str, id: &str) -> io::Result<()> {
-        self.store().put(&["asked", session, id], b"", self.config.limits.input_timeout)
+    /// Stores what a user or a handler has said.
+    pub(super) fn put_sealed(&self, key: &[&str], value: &[u8], lifetime: Duration) -> io::Result<()> {
+        self.store().put(key, &self.config.seal_key()?.seal_bytes(value, key.join("\n").as_bytes(), u64::MAX), lifetime)
     }
 
-    /// Stores nothing unless the answer is awaited from this session, and only the first.
-    pub(super) fn deliver_answer(&self, session: &str, id: &str, message: &str) -> io::Result<()> {
-        let store = self.store();
-        if store.take(&["asked", session, id])?.is_some() {
-            store.put(&["answer", id], message.as_bytes(), ANSWER_LIFETIME)?;
-            self.publish(&Event::Answered(id.to_owned()))?;
-        }
-        Ok(())
+    pub(super) fn get_sealed(&self, key: &[&str]) -> io::Result<Option<Vec<u8>>> {
+        self.store().get(key)?.map(|sealed| self.open(key, &sealed)).transpose()
+    }
+
+    pub(super) fn take_sealed(&self, key: &[&str]) -> io::Result<Option<Vec<u8>>> {
+        self.store().take(key)?.map(|sealed| self.open(key, &sealed)).transpose()
+    }
+
+    fn open(&self, key: &[&str], sealed: &[u8]) -> io::Result<Vec<u8>> {
+        let opened = self.config.seal_key()?.open_bytes(sealed, key.join("\n").as_bytes(), 0);
+        opened.map_err(|_| io::Error::other("an entry was stored under another secret"))
+    }
+
+    /// `round` is empty unless the request that brings the answer is to go on with the call.
+    pub(super) fn expect_answer(&self, session: &str, id: &str, round: &str) -> io::Result<()> {
+        self.store().put(&["asked", session, id], round.as_bytes(), self.config.limits.input_timeout)
+    }
+
+    /// Gives what [`Hub::expect_answer`] was told, if the answer was still expected.
+    pub(super) fn stop_expecting(&self, session: &str, id: &str) -> io::Result<Option<String>> {
+        Ok(self.store().take(&["asked", session, id])?.map(|round| String::from_utf8_lossy(&round).into_owned()))
+    }
+
+    /// Stores nothing unless the answer is awaited from this session, and only the first. Gives the round that
+    /// the caller is to go on with, if any.
+    pub(super) fn deliver_answer(&self, session: &str, id: &str, message: &str) -> io::Result<Option<String>> {
+        let Some(round) = self.stop_expecting(session, id)? else { return Ok(None) };
+        self.put_sealed(&[ANSWER, id], message.as_bytes(), self.config.limits.input_timeout)?;
+        if round.is_empty() { self.publish(&Event::Answered(id.to_owned())).map(|()| None) } else { Ok(Some(round)) }
+    }
+
+    pub(super) fn answer(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
+        self.get_sealed(&[ANSWER, id])
     }
 
     pub(super) fn take_answer(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
-        self.store().take(&["answer", id])
+        self.take_sealed(&[ANSWER, id])
     }
 
     pub(super) fn cancel(&self, session: &str, id: &str) -> io::Result<()> {

@@ -8,6 +8,7 @@ macro_rules! report {
     }};
 }
 
+mod children;
 pub mod environment;
 pub mod http;
 mod hub;

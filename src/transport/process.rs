@@ -14,10 +14,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use parking_lot::Mutex;
 
+use super::children::Children;
 use super::environment;
 
-/// Holds a role and the descriptors for it: `stdio,5,6,7`.
-const HANDOVER: &str = "ROXY_HANDOVER";
+/// Holds a role and the descriptors for it, then any children that are to be killed: `stdio,5,6,7;4711,4712`.
+pub(super) const HANDOVER: &str = "ROXY_HANDOVER";
 
 /// How this process was started. A script can change all of it.
 struct Launch {
@@ -34,6 +35,8 @@ pub fn remember_launch() {
     if let Ok(handover) = std::env::var(HANDOVER) {
         // SAFETY: there is no other thread yet. The script's own children must not see this.
         unsafe { std::env::remove_var(HANDOVER) };
+        let (handover, children) = handover.split_once(';').unwrap_or((&handover, ""));
+        Children::kill_listed(children);
         let mut fields = handover.split(',');
         let role = fields.next().unwrap_or_default().to_owned();
         let is_open = |&number: &RawFd| number > 2 && set_inheritable(number, false).is_ok();
@@ -70,6 +73,11 @@ pub fn inherited<const N: usize>(role: &str) -> Option<[OwnedFd; N]> {
     INHERITED.lock().take_if(|(given, _)| given == role)?.1.try_into().ok()
 }
 
+/// Whether this process was started for `role`, and has not taken it up yet.
+pub fn is_started_for(role: &str) -> bool {
+    INHERITED.lock().as_ref().is_some_and(|(given, _)| given == role)
+}
+
 fn set_inheritable(descriptor: RawFd, is_inheritable: bool) -> io::Result<()> {
     // SAFETY: sets a flag, or fails if the descriptor is not open.
     match unsafe { libc::fcntl(descriptor, libc::F_SETFD, if is_inheritable { 0 } else { libc::FD_CLOEXEC }) } {
@@ -87,11 +95,17 @@ fn open_descriptors() -> Vec<RawFd> {
 /// The command that runs the script again. Of this process's descriptors it gets the standard three and
 /// `descriptors`: never a database connection or a lock of the script's.
 pub fn relaunch(role: &str, descriptors: &[BorrowedFd<'_>]) -> io::Result<Command> {
+    relaunch_killing(role, descriptors, &Children::default())
+}
+
+/// As [`relaunch`], for a run that takes this process's place and begins by killing `children`.
+pub(super) fn relaunch_killing(role: &str, descriptors: &[BorrowedFd<'_>], children: &Children) -> io::Result<Command> {
     let unknown = || io::Error::other("the command line that started this script is not known");
     let launch = LAUNCH.get().ok_or_else(unknown)?;
     let (name, arguments) = launch.arguments.split_first().ok_or_else(unknown)?;
     let numbers: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
-    let handover = numbers.iter().fold(role.to_owned(), |text, number| format!("{text},{number}"));
+    let handover =
+        numbers.iter().fold(role.to_owned(), |text, number| format!("{text},{number}")) + ";" + &children.to_text();
     for descriptor in open_descriptors() {
         let _ = set_inheritable(descriptor, false);
     }

@@ -66,6 +66,12 @@ pub fn call_method(object: Obj<'_>, lowercase_name: &str, arguments: &[Owned]) -
     )
 }
 
+/// False for one that is in `disable_functions`.
+pub fn has_function(lowercase_name: &str) -> bool {
+    // SAFETY: reads a global of this thread's.
+    find_function(unsafe { (*executor()).function_table }, lowercase_name).is_some()
+}
+
 pub fn call_function(lowercase_name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {
     // SAFETY: reads a global of this thread's.
     let function = find_function(unsafe { (*executor()).function_table }, lowercase_name);

@@ -1,6 +1,6 @@
 //! Declares native classes to the engine.
 //!
-//! They are ordinary objects with typed properties and no custom handlers, so readonly, cloning,
+//! They are ordinary objects with typed properties and all but standard [`handlers`](super::handlers), so readonly, cloning,
 //! reflection, subclassing and the cycle collector all work as they do for a class written in PHP.
 
 use std::ffi::{CString, c_char};
@@ -209,6 +209,9 @@ impl Class {
                 _ => ffi::zend_register_internal_interface(&mut template),
             };
             (*class).ce_flags |= self.flags;
+            if self.parent.is_none() && self.flags & ffi::ZEND_ACC_INTERFACE == 0 {
+                super::handlers::install(class);
+            }
             for interface in self.interfaces {
                 ffi::zend_do_implement_interface(class, built_in(interface));
             }

@@ -49,6 +49,27 @@ pub fn without_trace_arguments<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Runs `work` with warnings as exceptions, so that they reach neither an error handler nor the output.
+pub fn with_warnings_thrown<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(ffi::zend_error_handling);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: puts back what was saved below.
+            unsafe { ffi::zend_restore_error_handling(&mut self.0) };
+        }
+    }
+    let mut saved = Restore(ffi::zend_error_handling { handling: 0, exception: std::ptr::null_mut() });
+    // SAFETY: a plain setting of this thread's, and a built-in class.
+    unsafe {
+        ffi::zend_replace_error_handling(
+            ffi::zend_error_handling_t_EH_THROW,
+            class::built_in("ErrorException"),
+            &mut saved.0,
+        )
+    };
+    work()
+}
+
 impl Thrown {
     /// Fails if an exception is pending.
     #[inline(always)]

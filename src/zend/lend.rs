@@ -1,16 +1,22 @@
-//! Lets a PHP object refer to a running [`Call`], which lives on the Rust stack.
+//! Lets a PHP object refer to a value that lives on the Rust stack, such as a running call.
 //!
-//! The object holds a ticket, not a pointer, so one that outlives the call finds nothing.
+//! The object holds a ticket, not a pointer, so one that outlives the value finds nothing.
 
+use std::any::TypeId;
 use std::cell::RefCell;
 
 use super::{active_fiber, ffi};
-use crate::dispatch::Call;
+
+/// Names a type that has a lifetime.
+pub trait Lendable: 'static {
+    type Value<'a>;
+}
 
 struct Loan {
     ticket: i64,
-    call: *const Call<'static>,
-    /// The fiber whose stack the call is on.
+    kind: TypeId,
+    value: *const (),
+    /// The fiber whose stack the value is on.
     fiber: *mut ffi::zend_fiber,
 }
 
@@ -18,9 +24,9 @@ super::php_local! {
     static LOANS: RefCell<(i64, Vec<Loan>)> = RefCell::new((0, Vec::new()));
 }
 
-/// Runs `work` with a ticket for `call`.
+/// Runs `work` with a ticket for `value`.
 #[inline]
-pub fn lend<T>(call: &Call<'_>, work: impl FnOnce(i64) -> T) -> T {
+pub fn lend<L: Lendable, T>(value: &L::Value<'_>, work: impl FnOnce(i64) -> T) -> T {
     struct Recall<'a>(&'a RefCell<(i64, Vec<Loan>)>, i64);
     impl Drop for Recall<'_> {
         fn drop(&mut self) {
@@ -34,7 +40,8 @@ pub fn lend<T>(call: &Call<'_>, work: impl FnOnce(i64) -> T) -> T {
         let recall = {
             let (last_ticket, open) = &mut *loans.borrow_mut();
             *last_ticket += 1;
-            open.push(Loan { ticket: *last_ticket, call: std::ptr::from_ref(call).cast(), fiber: active_fiber() });
+            let (kind, value) = (TypeId::of::<L>(), std::ptr::from_ref(value).cast());
+            open.push(Loan { ticket: *last_ticket, kind, value, fiber: active_fiber() });
             Recall(loans, *last_ticket)
         };
         // Guarded, so that no bailout can skip the recall.
@@ -42,8 +49,13 @@ pub fn lend<T>(call: &Call<'_>, work: impl FnOnce(i64) -> T) -> T {
     })
 }
 
-/// Runs `work` on the call that `ticket` stands for, if that is still running.
-pub fn borrow<T>(ticket: i64, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
+/// Whether `ticket` stands for a value of this fiber's, which can be borrowed without blocking fibers.
+pub fn is_lent_here(ticket: i64) -> bool {
+    LOANS.with(|loans| loans.borrow().1.iter().any(|loan| loan.ticket == ticket && loan.fiber == active_fiber()))
+}
+
+/// Runs `work` on the value that `ticket` stands for, if that is still lent.
+pub fn borrow<L: Lendable, T>(ticket: i64, work: impl FnOnce(&L::Value<'_>) -> T) -> Option<T> {
     unsafe extern "C" {
         fn zend_fiber_switch_block();
         fn zend_fiber_switch_unblock();
@@ -55,17 +67,17 @@ pub fn borrow<T>(ticket: i64, work: impl FnOnce(&Call<'_>) -> T) -> Option<T> {
             unsafe { zend_fiber_switch_unblock() }
         }
     }
-    let (call, fiber) = LOANS.with(|loans| {
-        loans.borrow().1.iter().rfind(|loan| loan.ticket == ticket).map(|loan| (loan.call, loan.fiber))
-    })?;
-    // SAFETY: an open loan's call is alive. From its own fiber, it is below us on the stack. From another,
+    let is_wanted = |loan: &&Loan| loan.ticket == ticket && loan.kind == TypeId::of::<L>();
+    let (value, fiber) =
+        LOANS.with(|loans| loans.borrow().1.iter().rfind(is_wanted).map(|loan| (loan.value, loan.fiber)))?;
+    // SAFETY: an open loan's value is alive, and of its kind. From its own fiber, it is below us on the stack. From another,
     // it could end only if its fiber ran again, which the block prevents.
     unsafe {
         let _unblock = (fiber != active_fiber()).then(|| {
             zend_fiber_switch_block();
             Unblock
         });
-        Some(work(&*call))
+        Some(work(&*value.cast()))
     }
 }
 

@@ -44,6 +44,10 @@ impl Loaded {
         unsafe { &*self.0 }
     }
 
+    pub(super) fn as_ptr(self) -> *mut ffi::zend_class_entry {
+        self.0
+    }
+
     pub fn name(&self) -> &[u8] {
         // SAFETY: a class has a name for as long as it lives.
         unsafe { bytes_of(self.entry().name) }
@@ -83,6 +87,15 @@ impl Loaded {
             })?;
         }
         Ok(value)
+    }
+
+    /// Calls the method as this class has it, whatever the class of `object` has made of it.
+    pub fn call_on(self, object: &Owned, lowercase_name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {
+        let found = find_function(&self.entry().function_table, lowercase_name)
+            .zip(object.as_object().filter(|&object| self.has_instance(object)));
+        let (method, object) =
+            found.ok_or_else(|| throw("Error", format!("Cannot call {lowercase_name}() on {}", object.type_name())))?;
+        call(method, object.as_ptr(), Loaded::of(object).0, arguments)
     }
 
     pub fn call_static(self, lowercase_name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {
@@ -125,6 +138,21 @@ impl Owned {
     }
 }
 
+/// Every object that is of one of `classes`, with the place of that class among them.
+pub fn live_objects(classes: &[Option<Loaded>]) -> Vec<(usize, Owned)> {
+    // SAFETY: the store's first `top` places, but for the first, hold objects, or odd numbers where they are free.
+    let objects = unsafe {
+        let store = &(*super::executor()).objects_store;
+        let places = (1..store.top as usize).map(|handle| *store.object_buckets.add(handle));
+        let is_ending = |object: *mut ffi::zend_object| {
+            (*object).gc.refcount == 0 || (*object).gc.u.type_info & ffi::IS_OBJ_FREE_CALLED != 0
+        };
+        places.filter(move |&object| object as usize & 1 == 0 && !is_ending(object)).map(|object| Obj::from_raw(object))
+    };
+    let place_of = |object| classes.iter().position(|class| class.is_some_and(|class| class.has_instance(object)));
+    objects.filter_map(|object| Some((place_of(object)?, object.to_owned()))).collect()
+}
+
 /// Where a closure's code is written.
 pub struct Site {
     pub file: Vec<u8>,
@@ -164,4 +192,21 @@ pub fn require_once(path: &[u8]) -> Result<(), Thrown> {
     });
     Thrown::check()?;
     call_closure(&require, &[Owned::string(path)]).map(drop)
+}
+
+/// Whether a closure has attributes. For any other object: whether its class, a parent or its `method` has.
+#[inline(always)]
+pub fn has_attributes(handler: &super::Zv, method: &str) -> bool {
+    unsafe extern "C" {
+        fn zend_get_closure_method_def(closure: *mut ffi::zend_object) -> *const ffi::zend_function;
+    }
+    // SAFETY: a closure holds its function, and an object's class is linked.
+    handler.as_object().is_some_and(|object| unsafe {
+        if super::is_closure(handler) {
+            return !(*zend_get_closure_method_def(object.as_ptr())).common.attributes.is_null();
+        }
+        std::iter::successors(Some(object.entry()), |class| class.__bindgen_anon_1.parent.as_ref())
+            .any(|class| !class.attributes.is_null())
+            || object.method(method).is_some_and(|function| !(*function).common.attributes.is_null())
+    })
 }

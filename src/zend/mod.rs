@@ -14,6 +14,7 @@ mod encode;
 mod exception;
 mod frame;
 mod halt;
+mod handlers;
 mod lend;
 mod loaded;
 mod memory;
@@ -24,25 +25,30 @@ mod object;
 mod opcache;
 pub mod sapi;
 mod signature;
+mod snapshot;
+mod touch;
 mod typed;
 mod value;
 
 pub use array::{Arr, Key};
 pub use call::{
-    call_closure, call_function, call_method, for_each, run_signal_handlers, to_closure, to_optional_closure,
+    call_closure, call_function, call_method, for_each, has_function, run_signal_handlers, to_closure,
+    to_optional_closure,
 };
 pub use capture::{capture_output, without_capture};
 pub use class::{Class, Method, Property, Targets, is_closure};
 pub use decode::{decode, fits_in_memory};
-pub use exception::{Exception, Thrown, throw, without_trace_arguments};
+pub use exception::{Exception, Thrown, throw, with_warnings_thrown, without_trace_arguments};
 pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};
 pub use halt::{abandon, guard, is_halting};
-pub use lend::{borrow, lend};
-pub use loaded::{Loaded, bound_object, require_once, site_of};
+pub use lend::{Lendable, borrow, is_lent_here, lend};
+pub use loaded::{Loaded, bound_object, has_attributes, live_objects, require_once, site_of};
 pub use memory::{has_room_for, has_room_for_string, without_collecting};
 pub use object::Obj;
-pub use opcache::{present_moment, request_moment};
+pub use opcache::{discards_docblocks, present_moment, request_moment};
 pub use signature::{Initial, Param, Signature, Type};
+pub use snapshot::{Ini, Snapshot, clear_stat_cache};
+pub use touch::{Touch, suspect_all_queries, watch_functions};
 pub use value::{Owned, View, Zv};
 
 use ext_php_rs::ffi;

@@ -38,6 +38,7 @@ extern "C" fn start_request(_: i32, _: i32) -> i32 {
     super::lend::forget_all();
     super::nesting::forget_all();
     super::opcache::start_request();
+    api::on_request_start();
     SUCCESS
 }
 

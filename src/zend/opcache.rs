@@ -121,11 +121,17 @@ fn is_on(setting: &str) -> bool {
     unsafe { ffi::zend_ini_get_value(name.pointer()).as_mut().is_some_and(|value| ffi::zend_ini_parse_bool(value)) }
 }
 
+fn is_enabled() -> bool {
+    is_on("opcache.enable") && (!matches!(sapi::name(), b"cli" | b"phpdbg") || is_on("opcache.enable_cli"))
+}
+
+pub fn discards_docblocks() -> bool {
+    is_enabled() && !is_on("opcache.save_comments")
+}
+
 fn policy() -> Policy<'static> {
     const INTERVAL: &str = "opcache.revalidate_freq";
-    let is_enabled =
-        is_on("opcache.enable") && (!matches!(sapi::name(), b"cli" | b"phpdbg") || is_on("opcache.enable_cli"));
-    HOOKS.get().filter(|_| is_enabled).map_or(Policy::EveryRequest, |hooks| Policy::Cached {
+    HOOKS.get().filter(|_| is_enabled()).map_or(Policy::EveryRequest, |hooks| Policy::Cached {
         journal: hooks.journal,
         // SAFETY: the engine reads only the given length of the name.
         interval: is_on("opcache.validate_timestamps")

@@ -5,12 +5,12 @@ use std::ffi::{CStr, CString};
 use super::capture::output;
 use super::{Owned, Thrown, call_function, ffi, halt, memory};
 
-fn globals() -> *mut ffi::sapi_globals_struct {
+pub(super) fn globals() -> *mut ffi::sapi_globals_struct {
     // SAFETY: only called on a thread that is running PHP.
     unsafe { ffi::ext_php_rs_sapi_globals() }
 }
 
-fn settings() -> *mut ffi::php_core_globals {
+pub(super) fn settings() -> *mut ffi::php_core_globals {
     // SAFETY: likewise.
     unsafe { ffi::ext_php_rs_process_globals() }
 }
@@ -29,8 +29,23 @@ pub fn request_method() -> Option<Vec<u8>> {
     }
 }
 
-/// As `$_SERVER['REQUEST_URI']`.
-pub fn request_uri() -> Vec<u8> {
+/// Whether the script runs for an HTTP request.
+#[inline(always)]
+pub fn is_web() -> bool {
+    // SAFETY: reads a global of this thread's.
+    unsafe { !(*globals()).request_info.request_method.is_null() }
+}
+
+/// As `$_SERVER[$name]`, before the script could change it.
+pub fn request_variable(name: &CStr) -> Option<Vec<u8>> {
+    // SAFETY: FastCGI gives null or a C string that lives for the request. Asking it saves filling the array.
+    unsafe {
+        if let Some(look_up) = (*ffi::ext_php_rs_sapi_module()).getenv.filter(|_| self::name() == b"fpm-fcgi") {
+            return look_up(name.as_ptr(), name.count_bytes())
+                .as_ref()
+                .map(|value| CStr::from_ptr(value).to_bytes().to_vec());
+        }
+    }
     let server = super::guard(|| {
         // SAFETY: makes the engine fill the array, which it does on first use, and copies it.
         unsafe {
@@ -38,7 +53,7 @@ pub fn request_uri() -> Vec<u8> {
             (*(&raw const (*settings()).http_globals[ffi::TRACK_VARS_SERVER as usize]).cast::<super::Zv>()).to_owned()
         }
     });
-    server.as_array().and_then(|server| server.get("REQUEST_URI")).map(|uri| uri.bytes().to_vec()).unwrap_or_default()
+    server.as_array().and_then(|server| server.get(name.to_bytes())).map(|value| value.bytes().to_vec())
 }
 
 /// At most `limit` bytes of a stream, read outside PHP's own heap.
@@ -52,6 +67,38 @@ pub fn read_stream(url: &str, limit: usize) -> Result<Vec<u8>, Thrown> {
         }
     }
     Ok(bytes)
+}
+
+/// As `http_response_code()`.
+pub fn set_status(status: u16) {
+    // SAFETY: a plain setting of this request's.
+    unsafe { (*globals()).sapi_headers.http_response_code = status.into() };
+}
+
+pub fn has_sent_head() -> bool {
+    // SAFETY: reads globals of this thread's.
+    unsafe { (*globals()).headers_sent != 0 || (*globals()).request_info.no_headers }
+}
+
+/// After this, the application can set a head of its own without complaint, and none is sent.
+pub fn ignore_further_heads() {
+    // SAFETY: plain settings of this request's.
+    unsafe { ((*globals()).request_info.no_headers, (*globals()).headers_sent) = (true, 0) };
+}
+
+/// As `ignore_user_abort(true)`.
+pub fn outlast_client() {
+    // SAFETY: the engine copies both strings, and undoes the change when the request ends.
+    halt::attempt(|| unsafe {
+        let (name, value) = (Owned::string("ignore_user_abort"), Owned::string("1"));
+        ffi::zend_alter_ini_entry_ex(
+            name.pointer(),
+            value.pointer(),
+            ffi::ZEND_INI_USER as _,
+            ffi::ZEND_INI_STAGE_RUNTIME as _,
+            true,
+        )
+    });
 }
 
 /// Does nothing once the headers have been sent.

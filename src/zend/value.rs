@@ -109,6 +109,12 @@ impl Zv {
         self.type_info == ffi::IS_ARRAY && !std::ptr::eq(self.pointer(), &raw const ffi::zend_empty_array)
     }
 
+    /// Whether both are one array, object or string, or the same plain value. A changed array is another one.
+    #[inline(always)]
+    pub fn is_same(&self, other: &Zv) -> bool {
+        self.kind() == other.kind() && (self.kind() <= ffi::IS_TRUE || self.bits == other.bits)
+    }
+
     #[inline(always)]
     pub fn is_true(&self) -> bool {
         self.kind() == ffi::IS_TRUE
@@ -248,14 +254,17 @@ impl Owned {
         if halt::has_bailed_out() {
             return;
         }
+        let is_string = self.kind() == ffi::IS_STRING;
         // SAFETY: we hold the count that this gives up.
         let mut release = || unsafe { ffi::zval_ptr_dtor((&raw mut self.0).cast()) };
-        // A fatal error in a destructor jumps to the guard around the whole message, at the cost of that
-        // message's buffers. It must not jump out of unwinding, though.
-        if std::thread::panicking() {
-            halt::attempt(release);
-        } else {
-            release();
+        if is_string {
+            return release();
+        }
+        // A destructor can end the script, as a handler can.
+        let was_halting = halt::is_halting();
+        halt::attempt(release);
+        if halt::is_halting() && !was_halting && !std::thread::panicking() {
+            halt::abandon();
         }
     }
 }

@@ -39,7 +39,7 @@ final class ArgumentTest extends ApiTestCase
             'JSON text where a string is allowed' => [['type' => ['string', 'integer']], '"890"', '890'],
             'null where it is allowed' => [['type' => ['string', 'null']], 'null', null],
             'lookahead' => [['pattern' => '^(?=.*\d)(?!admin).+$'], '"user1"', 'user1'],
-            'a format, which only annotates' => [['format' => 'email'], '"nobody"', 'nobody'],
+            'an unknown format, which only annotates' => [['format' => 'nickname'], '"nobody"', 'nobody'],
         ]);
     }
 

@@ -49,6 +49,9 @@ final class JsonSchemaSuiteTest extends ApiTestCase
         $server = $this->serveSchema($wrapper, strictArguments: true)->server;
 
         foreach ($group->tests as $case) {
+            // The suite takes a format for an annotation by default. Clients check it, and so does roxy.
+            $case->valid =
+                $case->valid && preg_match('/^invalid (?!idn-).* only an annotation/', $case->description) === 0;
             $call = Json::message('tools/call', ['name' => 'tool', 'arguments' => ['value' => $case->data]]);
             $result = Json::decode($server->handleRaw($call))['result'] ?? null;
             $isRight = $result !== null && ($result['isError'] ?? false) !== $case->valid;

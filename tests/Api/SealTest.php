@@ -41,13 +41,49 @@ final class SealTest extends ApiTestCase
     }
 
     /** @dataProvider sealedRoutes */
-    public function testAReplayHasTheSameExchangeId(Route $route): void
+    public function testAQuestionIsAnsweredOnceInAnyProcess(Route $route): void
+    {
+        $seal = self::seal($this->serveAsk($route));
+        self::answer($this->serveAsk($route), $seal)->result();
+
+        self::assertMentions(self::answer($this->serveAsk($route), $seal)->refusal(), 'answered before');
+        self::assertCount(2, $this->rounds);
+        self::assertSame($this->rounds[0]->exchangeId(), $this->rounds[1]->exchangeId());
+    }
+
+    public function testARefusalCannotBeTakenBack(): void
+    {
+        $client = $this->serveAsk(Route::Raw);
+        $seal = self::seal($client);
+        $client->callTool('tool', self::ORDER, [
+            'requestState' => $seal,
+            'inputResponses' => ['who' => ['action' => 'decline']],
+        ])->toolError();
+
+        self::assertMentions(self::answer($client, $seal)->refusal(), 'answered before');
+        self::assertCount(1, $this->rounds);
+    }
+
+    public function testASealThatIsIssuedAgainAfterABadAnswerIsTheSameQuestion(): void
+    {
+        $client = $this->serveAsk(Route::Raw);
+        $first = self::seal($client);
+        $second = $client->callTool('tool', self::ORDER, ['requestState' => $first])->result()['requestState'];
+
+        self::answer($client, $first)->result();
+        self::answer($client, $second)->refusal();
+        $client->callTool('tool', self::ORDER, ['requestState' => $first])->refusal();
+        self::assertCount(2, $this->rounds);
+    }
+
+    /** @dataProvider sealedRoutes */
+    public function testAnIdempotentToolMayBeAnsweredAgainAndSeesTheSameExchange(Route $route): void
     {
         $client = $this->serveAsk($route);
-        $seal = self::seal($client);
-        self::answer($client, $seal);
-        self::answer($client, $seal);
-        self::seal($client);
+        $seal = self::seal($client, 'harmless');
+        self::answer($client, $seal, tool: 'harmless')->result();
+        self::answer($client, $seal, tool: 'harmless')->result();
+        self::seal($client, 'harmless');
 
         [$asked, $answered, $replayed, $other] = array_map(
             static fn(CallContext $context) => $context->exchangeId(),
@@ -103,7 +139,7 @@ final class SealTest extends ApiTestCase
 
         self::answer($this->serveAsk($route, ...$otherHost, secret: self::SECRET), $seal)->result();
         self::answer($this->serveAsk($route, secret: strrev(self::SECRET)), $seal)->refusal();
-        self::assertSame([], Files::under($this->scratch));
+        self::assertSame([], preg_grep('/key-v1/', Files::under($this->scratch)));
         self::assertMentions(
             self::answer($this->serveAsk($route, ...$otherHost), self::seal($this->serveAsk($route)))->refusal(),
             'secret',
@@ -195,13 +231,16 @@ final class SealTest extends ApiTestCase
         };
         $client = $this->serve($handler, $route, ...$options);
         $client->server->tool('twin', 'The same handler', self::ANY_OBJECT, $handler);
+        $client->server->tool('harmless', 'The same handler', self::ANY_OBJECT, $handler, annotations: [
+            'idempotentHint' => true,
+        ]);
 
         return $client;
     }
 
-    private static function seal(Client $client): string
+    private static function seal(Client $client, string $tool = 'tool'): string
     {
-        $result = $client->callTool('tool', self::ORDER)->result();
+        $result = $client->callTool($tool, self::ORDER)->result();
 
         return $result['requestState'] ?? $result['elicit']['context'];
     }

@@ -22,7 +22,7 @@ final class StreamTest extends ApiTestCase
     private const LOG_LEVEL = 'io.modelcontextprotocol/logLevel';
 
     /** @dataProvider revisions */
-    public function testProgressLeavesWhileTheHandlerRuns(Route $route): void
+    public function testProgressIsHeldAndSentWithTheResultWhereItCannotLeaveEarlier(Route $route): void
     {
         $steps = [];
         $client = $this->serve(static function (array $arguments, CallContext $context) use (&$steps): string {
@@ -40,7 +40,7 @@ final class StreamTest extends ApiTestCase
 
         $reply = $client->callTool(params: self::PROGRESS);
 
-        self::assertSame([['event', 'working', 'event'], 'done'], [$steps, $reply->text()]);
+        self::assertSame([['working', 'event', 'event'], 'done'], [$steps, $reply->text()]);
         self::assertEquals(
             [
                 ['progressToken' => 'job', 'progress' => 0],
@@ -137,14 +137,26 @@ final class StreamTest extends ApiTestCase
         );
     }
 
-    public function testTheHandlerRunsOnceAsTheBodyIsWritten(): void
+    public function testNoHandlerRunsAfterHandleHttpHasReturned(): void
     {
-        $response = $this->openStream($this->serveSchema([])->server);
-        self::assertSame([], $this->received);
+        $response = $this->openStream($this->serve(function (array $arguments, CallContext $context): string {
+            $context->progress(1);
+
+            return $this->received[] = 'ok';
+        })->server);
+        self::assertSame(['ok'], $this->received);
 
         self::assertSame('ok', Reply::read($response)->text());
         self::assertThrows(\LogicException::class, static fn() => Reply::read($response), 'once');
-        self::assertCount(1, $this->received);
+        self::assertSame(['ok'], $this->received);
+    }
+
+    public function testACallThatReportsNothingGetsAPlainReplyDespiteItsToken(): void
+    {
+        self::assertSame(
+            'application/json',
+            $this->openStream($this->serveSchema([])->server)->headers['content-type'],
+        );
     }
 
     public function testAFailureOnAStreamIsItsLastEvent(): void
@@ -170,27 +182,13 @@ final class StreamTest extends ApiTestCase
 
     public function testAnExceptionFromTheSinkReachesTheCallerOfWriteBody(): void
     {
-        $response = $this->openStream($this->serveSchema([])->server);
+        $response = $this->openStream($this->serve(
+            static fn(array $arguments, CallContext $context) => $context->progress(1),
+        )->server);
 
         self::assertThrows(\OverflowException::class, static fn() => $response->writeBody(
             static fn() => throw new \OverflowException('Full'),
         ));
-    }
-
-    public function testHangingUpCancelsTheCall(): void
-    {
-        $seen = [];
-        $client = $this->serve(static function (array $arguments, CallContext $context) use (&$seen): void {
-            $seen[] = $context->isCancelled();
-            $context->progress(1);
-            $seen[] = $context->isCancelled();
-            $context->progress(2);
-        }, Route::Http);
-        $client->onEvent = static fn() => false;
-
-        $reply = $client->callTool(params: self::PROGRESS);
-
-        self::assertSame([[false, true], 1, ''], [$seen, count($reply->events), $reply->body]);
     }
 
     public function testACancellationReachesOnlyTheCallThatItNames(): void

@@ -23,7 +23,7 @@ use Petstack\Roxy\Tests\Support\Typed\RandomInstance;
 use Petstack\Roxy\Tests\Support\Typed\Size;
 use Petstack\Roxy\Tests\Support\Typed\Tree;
 
-final class TypedArgumentTest extends ApiTestCase
+class TypedArgumentTest extends ApiTestCase
 {
     public static function schemas(): iterable
     {
@@ -96,8 +96,8 @@ final class TypedArgumentTest extends ApiTestCase
             static fn(Line|Tree|Colour|\DateTime|string|int|float $value): string => get_debug_type($value),
         );
         $cases = [
-            '{"sku":"ab","quantity":2,"weight":1}' => Line::class,
-            '{"sku":"a","quantity":2,"weight":1}' => Tree::class,
+            '{"sku":"ab","quantity":2}' => Line::class,
+            '{"weight":1}' => Tree::class,
             '"red"' => Colour::class,
             '"2026-01-01T00:00:00Z"' => 'DateTime',
             '"blue"' => 'string',
@@ -107,6 +107,50 @@ final class TypedArgumentTest extends ApiTestCase
         foreach ($cases as $json => $type) {
             self::assertSame($type, $client->callTool('tool', "{\"value\":{$json}}")->text());
         }
+    }
+
+    public function testAMapKeepsKeysThatLookLikeAList(): void
+    {
+        $client = $this->client(
+            /** @param array<string, int> $counts */ #[AsTool('tool')]
+            static fn(array $counts): string => json_encode((object) $counts),
+        );
+
+        foreach (['{"0":1,"1":2}', '{}', '{"1":1,"a":2}'] as $counts) {
+            self::assertSame($counts, $client->callTool('tool', "{\"counts\":{$counts}}")->text());
+        }
+    }
+
+    /** @mago-expect lint:no-boolean-flag-parameter */
+    public function testAKeyInAnotherSpellingReachesItsParameter(): void
+    {
+        $client = $this->client(#[AsTool('tool')]
+        static fn(bool $dryRun = false, ?Line $firstLine = null): string => json_encode([$dryRun, $firstLine?->sku]));
+
+        foreach (['dry_run', 'DryRun', 'dry-run', 'DRY_RUN', 'dryrun'] as $key) {
+            self::assertSame(
+                '[true,"ab"]',
+                $client->callTool('tool', [$key => true, 'first_line' => ['SKU' => 'ab']])->text(),
+            );
+        }
+        self::assertMentions($client->callTool('tool', ['dry_run' => true, 'dryRun' => false])->toolError(), 'dry_run');
+        self::assertMentions(
+            $client->callTool('tool', ['dry_run' => true, 'dry-run' => false])->toolError(),
+            'ambiguous',
+        );
+    }
+
+    public function testAnyOtherKeyIsRefusedWithTheNamesThatAreTaken(): void
+    {
+        $client = $this->client(#[AsTool('tool')] static fn(int $limit = 1, ?Line $line = null): string => 'ran');
+
+        self::assertMentions($client->callTool('tool', ['max' => 5])->toolError(), 'max', 'limit', 'line');
+        self::assertMentions(
+            $client->callTool('tool', ['line' => ['sku' => 'ab', 'amount' => 2]])->toolError(),
+            'line.amount',
+            'quantity',
+        );
+        self::assertSame('ran', $client->callTool('tool', ['toolCallId' => 'c1', '_trace' => 1])->text());
     }
 
     public function testAFaultNamesItsPath(): void
@@ -143,7 +187,17 @@ final class TypedArgumentTest extends ApiTestCase
         $client = new Client($this->server(container: new Container($services))->register($tool));
         $forged = ['list' => [], 'line' => ['sku' => 'forged'], 'region' => 'us', 'context' => 1, 'absent' => 'x'];
 
-        self::assertSame('1 own eu 1 null', $client->callTool('tool', $forged)->text());
+        self::assertSame('1 own eu 1 null', $client->callTool()->text());
+        self::assertMentions($client->callTool('tool', $forged)->toolError(), 'line: is not an allowed property');
+    }
+
+    public function testAnAttributeOfAFrameworkIsNeverLeftToTheClient(): void
+    {
+        $forgotten = #[AsTool('tool')] static fn(#[CurrentUser] Line $user) => null;
+        $guarded = #[AsTool('tool'), IsGranted('ROLE_ADMIN')] static fn() => null;
+
+        self::assertThrows(\InvalidArgumentException::class, fn() => $this->client($forgotten), 'CurrentUser');
+        self::assertThrows(\InvalidArgumentException::class, fn() => $this->client($guarded), 'IsGranted');
     }
 
     public static function unsupported(): iterable

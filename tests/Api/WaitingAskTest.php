@@ -22,12 +22,54 @@ final class WaitingAskTest extends ApiTestCase
         $client = $this->serveAsk();
         $client->onEvent = function (array $request) use ($client, &$ids): void {
             $ids[] = $request['id'];
-            Route::HandshakeHttp->deliver($this->server(), self::response($request, self::ADA), $client->headersFor());
+            Route::HandshakeHttp->deliver(
+                $this->serveAsk()->server,
+                self::response($request, self::ADA),
+                $client->headersFor(),
+            );
         };
 
         self::assertSame(['Ada', 'Ada'], [$client->callTool()->text(), $client->callTool()->text()]);
         self::assertGreaterThanOrEqual(22, strlen($ids[0]));
         self::assertGreaterThan(10, levenshtein(...$ids));
+    }
+
+    public function testALaterRoundRunsInTheRequestThatBringsItsAnswer(): void
+    {
+        $request = 'none';
+        $client = $this->serve(static function (array $arguments, CallContext $context) use (&$request): Result|string {
+            $context->progress(count($context->elicitationResults ?? []));
+            $seen = [...($context->elicitationContext ?? []), $request];
+
+            return count($seen) < 3 ? Result::elicit('Name?', self::NAME_FORM, $seen) : implode(' ', $seen);
+        }, Route::HandshakeHttp);
+        $answers = 0;
+        $client->onEvent = static function (array $event) use ($client, &$request, &$answers): void {
+            if (array_key_exists('id', $event)) {
+                $request = 'answer-' . ++$answers;
+                $client->send(self::response($event, self::ADA));
+                $request = 'none';
+            }
+        };
+
+        $reply = $client->callTool(params: ['_meta' => ['progressToken' => 1]]);
+
+        self::assertSame('none answer-1 answer-2', $reply->text());
+        self::assertSame([0, 1, 2], array_column($reply->notifications('notifications/progress'), 'progress'));
+    }
+
+    public function testNoApplicationCodeRunsWhenTheStreamEndsTheCall(): void
+    {
+        $runs = 0;
+        $client = $this->serveAsk(inputTimeout: 1, prepare: static function () use (&$runs): void {
+            $runs++;
+        });
+        $client->onEvent = static function () use (&$runs): void {
+            $runs = 0;
+        };
+
+        self::assertMentions($client->callTool()->toolError(), 'time');
+        self::assertSame(0, $runs);
     }
 
     public function testAnAnswerFromAnotherSessionIsIgnoredAndTheCallTimesOut(): void

@@ -53,7 +53,10 @@ final class ConfigurationTest extends GlueTestCase
         $staff->call('refund', ['id' => 1])->text();
         self::assertSame(429, $staff->call('refund', ['id' => 1])->reply()['error']['code']);
         self::assertSame('paid', self::data($default->call('find_order', ['id' => 1]))['status']);
-        self::assertSame(['refund'], self::tools($site->stdio('staff', self::as($framework, 'ada'))));
+        self::assertSame(
+            ['refund'],
+            self::tools($site->stdio('staff', '--user=' . ($framework === Framework::Laravel ? 1 : 'ada'))),
+        );
     }
 
     /** @dataProvider frameworks */
@@ -124,7 +127,7 @@ final class ConfigurationTest extends GlueTestCase
     public function testAnEmptyApplicationKeyIsNotUsedAsTheSecret(Framework $framework): void
     {
         $site = new Site($framework, environment: ['APP_KEY' => '']);
-        $site->stdio()->call('confirm')->result();
+        $site->stdio(...self::as($framework, null))->call('confirm')->result();
 
         self::assertCount(1, glob("{$site->root}/{storage/app/roxy,var/roxy/prod}/default/key-*", GLOB_BRACE));
     }

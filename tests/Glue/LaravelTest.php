@@ -55,7 +55,7 @@ final class LaravelTest extends GlueTestCase
     public function testStdioForgetsWhatBelongsToARequestAndRunsWhatWasDeferred(): void
     {
         $site = self::site(Framework::Laravel);
-        $client = $site->stdio('--user=2', '--guard=api');
+        $client = $site->stdio('--user=2', '--guard=api', '--url=/api/mcp');
         foreach (['first', 'second'] as $text) {
             self::assertSame(
                 [null, [], 'en', $text, 'bob'],

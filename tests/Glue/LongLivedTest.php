@@ -30,11 +30,11 @@ final class LongLivedTest extends GlueTestCase
     }
 
     /** @dataProvider frameworks */
-    public function testAnHttpWorkerGetsAStreamEventByEvent(Framework $framework): void
+    public function testAnHttpWorkerGetsTheEventsWithTheResult(Framework $framework): void
     {
         $worker = self::site($framework)->start('worker.php');
         [, $pieces] = self::post($worker, $framework, 'bob', ['name' => 'report', '_meta' => ['progressToken' => 1]]);
-        $events = array_values(preg_grep('/^data:/m', $pieces));
+        $events = array_values(preg_grep('/^data:/', explode("\n", implode('', $pieces))));
 
         self::assertCount(2, $events);
         self::assertStringContainsString('notifications/progress', $events[0]);
@@ -44,7 +44,7 @@ final class LongLivedTest extends GlueTestCase
     /** @dataProvider frameworks */
     public function testStdioKeepsNoHandlerServiceOrUserObject(Framework $framework): void
     {
-        $client = self::site($framework)->stdio(self::as($framework, 'bob'));
+        $client = self::site($framework)->stdio(...self::as($framework, 'bob'));
         $first = self::data($client->call('mark'));
 
         self::assertSame(['bob', [1, 1, 1]], [$first['user'], $first['marks']]);
@@ -55,7 +55,7 @@ final class LongLivedTest extends GlueTestCase
     public function testStdioFollowsChangesToItsUser(Framework $framework): void
     {
         $site = new Site($framework);
-        $client = $site->stdio(self::as($framework, 'ada'));
+        $client = $site->stdio(...self::as($framework, 'ada'));
         self::assertContains('refund', self::tools($client));
 
         $site->sql(
@@ -65,7 +65,7 @@ final class LongLivedTest extends GlueTestCase
 
         $site->sql('DELETE FROM users');
         self::assertStringContainsString('The user cannot be found', json_encode($client->call('whoami')->reply()));
-        self::assertFails('The user cannot be found', static fn() => $site->console('roxy:stdio', self::as(
+        self::assertFails('The user cannot be found', static fn() => $site->console('roxy:stdio', ...self::as(
             $framework,
             'ada',
         )));
@@ -74,7 +74,7 @@ final class LongLivedTest extends GlueTestCase
     /** @dataProvider frameworks */
     public function testStdioIsAnonymousWithoutAUser(Framework $framework): void
     {
-        $client = self::site($framework)->stdio();
+        $client = self::site($framework)->stdio(...self::as($framework, null));
 
         self::assertSame(['user' => null, 'id' => null, 'scopes' => null], self::data($client->call('whoami')));
         self::assertNotContains('refund', self::tools($client));
@@ -85,7 +85,7 @@ final class LongLivedTest extends GlueTestCase
     {
         $site = self::site($framework);
 
-        self::assertSame('', $site->console('roxy:stdio'));
+        self::assertSame('', $site->console('roxy:stdio', ...self::as($framework, null)));
         self::assertFails('has no server "other"', static fn() => $site->console('roxy:stdio', 'other'));
     }
 

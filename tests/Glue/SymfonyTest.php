@@ -138,4 +138,17 @@ final class SymfonyTest extends GlueTestCase
     {
         return self::site(Framework::Symfony)->client($user);
     }
+
+    public function testTheManualsTestPasses(): void
+    {
+        $site = new Site(Framework::Symfony, [
+            ...Framework::Symfony->examples('Testing'),
+            'phpunit.php' => '<?php require __DIR__ . "/vendor/autoload.php"; $_ENV += ["KERNEL_CLASS" => "App\Kernel", "APP_ENV" => "test", "APP_KEY" => "key"]; exit((new PHPUnit\TextUI\Application())->run($argv));',
+        ]);
+
+        self::assertStringContainsString(
+            'OK (1 test',
+            $site->start('phpunit.php', '--no-configuration', "{$site->root}/tests")->finish(),
+        );
+    }
 }

@@ -24,7 +24,7 @@ final class TaskTest extends GlueTestCase
         self::assertSame('working', $ada->send('get', $ids[0])['status']);
         self::assertArrayHasKey('error', $bob->client->request('tasks/get', ['taskId' => $ids[0]])->reply());
 
-        $worker = self::work($site, jobs: 4);
+        $worker = $site->work(jobs: 4);
 
         self::assertSame(
             ['user' => 'ada', 'marks' => [1, 1, 1], 'process' => $worker],
@@ -45,10 +45,10 @@ final class TaskTest extends GlueTestCase
         $site = new Site($framework, $framework->examples('Tasks'));
         $ada = new Tasks($site->route('ada-token'));
         $id = $ada->start('confirm');
-        self::work($site);
+        $site->work();
         $answer = static fn(): array => ['action' => 'accept', 'content' => ['word' => 'yes']];
         $ada->send('update', $id, ['inputResponses' => array_map($answer, $ada->await($id)['inputRequests'])]);
-        self::work($site);
+        $site->work();
 
         self::assertSame('ada said yes.', $ada->text($id));
     }
@@ -63,10 +63,10 @@ final class TaskTest extends GlueTestCase
             ? ['UPDATE users SET id = id + 10', 'UPDATE users SET id = id - 10']
             : ['UPDATE users SET is_enabled = 0', 'UPDATE users SET is_enabled = 1'];
         $site->sql($leave);
-        self::work($site);
+        $site->work();
         $site->sql($return);
 
-        self::assertStringContainsString('The user cannot be found', Json::encode($ada->await($id)));
+        self::assertSame(401, $ada->await($id)['error']['code']);
     }
 
     /** @dataProvider frameworks */
@@ -81,7 +81,7 @@ final class TaskTest extends GlueTestCase
         $id = $bob->start('whoami');
         symlink("{$web->root}/database/database.sqlite", "{$worker->root}/shared");
         rename("{$worker->root}/shared", "{$worker->root}/database/database.sqlite");
-        self::work($worker);
+        $worker->work();
 
         self::assertSame('bob', Json::decode($bob->text($id))['user']);
     }
@@ -90,7 +90,7 @@ final class TaskTest extends GlueTestCase
     public function testWithoutAQueueATaskRunsAsItsCallerOverHttpAndOnStdio(Framework $framework): void
     {
         $site = self::site($framework);
-        $onStdio = new Tasks($site->stdioServer(self::as($framework, 'bob')));
+        $onStdio = new Tasks($site->stdioServer(...self::as($framework, 'bob')));
         self::assertSame('bob', Json::decode($onStdio->text($onStdio->start('whoami')))['user']);
 
         // PHP-FPM runs it after the response, and php-cgi, which cannot, within the call.
@@ -120,7 +120,7 @@ final class TaskTest extends GlueTestCase
         $site = new Site(Framework::Laravel, Framework::Laravel->examples('Tasks'));
         $bob = new Tasks($site->route('bob-token', '/mcp/no-provider'));
         $id = $bob->start('whoami');
-        self::work($site);
+        $site->work();
 
         self::assertSame('bob', Json::decode($bob->text($id))['user']);
     }
@@ -136,7 +136,7 @@ final class TaskTest extends GlueTestCase
         $bob = new Tasks($site->route('bob-token'));
         $id = $bob->start('whoami');
         $site->sql("UPDATE users SET name = 'eve' WHERE id = 2");
-        self::work($site);
+        $site->work();
         $site->sql("UPDATE users SET name = 'bob' WHERE id = 2");
 
         self::assertStringContainsString('The user cannot be found', Json::encode($bob->await($id)));
@@ -149,17 +149,5 @@ final class TaskTest extends GlueTestCase
                 ? $framework->examples('Tasks')
                 : $framework->config(['default' => ['task_transport' => 'async', 'public' => true]])
         );
-    }
-
-    /** Runs a worker until it has done so many jobs, and returns its process id. */
-    private static function work(Site $site, int $jobs = 1): int
-    {
-        $worker = $site->framework === Framework::Laravel
-            ? $site->start('console.php', 'queue:work', 'database', '--queue=mcp', "--max-jobs={$jobs}")
-            : $site->start('console.php', 'messenger:consume', 'async', "--limit={$jobs}");
-        $output = $worker->finish();
-        self::assertSame(0, $worker->exitCode(), $output . $site->app->log());
-
-        return $worker->pid;
     }
 }

@@ -43,17 +43,12 @@ final class Psr7AdapterTest extends TestCase
         self::assertSame(403, $response->getStatusCode());
     }
 
-    public function testTheHandlerRunsOnlyAsFarAsTheStreamIsRead(): void
+    public function testTheHandlerHasRunBeforeTheStreamIsRead(): void
     {
         $body = $this->stream();
-        self::assertSame([], $this->steps);
-
-        self::readUntil('notifications/progress', $body);
-        self::assertSame(['started'], $this->steps);
-        self::assertFalse($body->eof());
-
-        self::assertStringContainsString('"text":"done"', $body->getContents());
         self::assertSame(['started', 'finished'], $this->steps);
+
+        self::assertMatchesRegularExpression('~notifications/progress.*"text":"done"~s', $body->getContents());
         self::assertTrue($body->eof());
     }
 
@@ -70,38 +65,14 @@ final class Psr7AdapterTest extends TestCase
         self::assertSame(strlen(implode('', $pieces)), $body->tell());
     }
 
-    public function testClosingTheStreamCancelsTheCall(): void
+    public function testAStreamThatIsClosedEarlyHasEnded(): void
     {
         $body = $this->stream();
-        self::readUntil('notifications/progress', $body);
+        $body->read(7);
 
         $body->close();
 
-        self::assertSame(['started', 'cancelled'], $this->steps);
         self::assertSame([true, false], [$body->eof(), $body->isReadable()]);
-    }
-
-    public function testDroppingTheStreamUnwindsTheHandler(): void
-    {
-        $body = $this->stream();
-        self::readUntil('notifications/progress', $body);
-
-        unset($body);
-
-        self::assertCount(2, $this->steps);
-    }
-
-    public function testAnEventFromTheHandlersOwnFiberDoesNotPauseThatFiber(): void
-    {
-        $body = (string) self::call(static function (array $arguments, CallContext $context): string {
-            $fiber = new \Fiber(static fn() => $context->progress(1));
-            $fiber->start();
-
-            return $fiber->isTerminated() ? 'ran through' : 'paused';
-        }, ['progressToken' => 1])
-            ->getBody();
-
-        self::assertMatchesRegularExpression('~notifications/progress.*ran through~s', $body);
     }
 
     public function testAStreamCanBeNeitherRewoundNorWritten(): void
@@ -117,24 +88,12 @@ final class Psr7AdapterTest extends TestCase
     {
         return self::call(function (array $arguments, CallContext $context): string {
             $this->steps[] = 'started';
-            try {
-                $context->progress(1);
-            } finally {
-                $this->steps[] = $context->isCancelled() ? 'cancelled' : 'finished';
-            }
+            $context->progress(1);
+            $this->steps[] = 'finished';
 
             return 'done';
         }, ['progressToken' => 1])
             ->getBody();
-    }
-
-    private static function readUntil(string $text, StreamInterface $body): void
-    {
-        $read = '';
-        while (!str_contains($read, $text)) {
-            self::assertFalse($body->eof(), "The stream ended with no {$text}.");
-            $read .= $body->read(4096);
-        }
     }
 
     private static function call(\Closure $handler, array $meta = [], array $headers = []): ResponseInterface

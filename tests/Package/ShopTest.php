@@ -61,7 +61,11 @@ final class ShopTest extends ApiTestCase
     {
         $client = $this->client()->answering();
 
-        $client->call('create_order', self::ORDER)->replay()->replay()->assertData(1, at: 'number');
+        $client
+            ->call('create_order', self::ORDER)
+            ->assertData(1, at: 'number')
+            ->replay()
+            ->assertError('answered before');
         $client->read('shop://products/MUG')->assertData(2, at: 'stock');
         $client->call('create_order', self::ORDER)->assertData(2, at: 'number');
     }

@@ -7,6 +7,7 @@ namespace Petstack\Roxy\Tests\Process;
 use Petstack\Roxy\Tests\Process\Support\EntryPoint;
 use Petstack\Roxy\Tests\Process\Support\Era;
 use Petstack\Roxy\Tests\Process\Support\Json;
+use Petstack\Roxy\Tests\Process\Support\Listener;
 use Petstack\Roxy\Tests\Process\Support\Table;
 use PHPUnit\Framework\TestCase;
 
@@ -19,7 +20,10 @@ final class HttpStatusTest extends TestCase
     public function testStatus(EntryPoint $entry, array $case): void
     {
         [$status, $method, $headers, $body] = $case;
-        $server = $entry->start(['allowedOrigins' => ['https://app.example'], 'maxMessageBytes' => 1000]);
+        $options = ['allowedOrigins' => ['https://app.example'], 'maxMessageBytes' => 1000];
+        $server = $entry === EntryPoint::Listen
+            ? (new Listener(['public' => true], $options))->server
+            : $entry->start($options);
         $response = $server->request($method, $headers, $body);
 
         self::assertSame($status, $response->status(), $response->body());

@@ -24,11 +24,23 @@ final class SealedStateTest extends TestCase
         // A process that has sealed nothing stands for whichever worker gets the answer.
         $other = new Client(new StdioServer($server->app), Era::Stateless);
 
-        foreach ($asks as $ask) {
+        foreach ($asks as $place => $ask) {
             $state = $ask->result()['requestState'];
-            self::assertSame('Hello, Ada', self::answer($client, $state)->text());
-            self::assertSame('Hello, Ada', self::answer($other, $state)->text());
+            self::assertSame('Hello, Ada', self::answer([$client, $other][$place % 2], $state)->text());
         }
+    }
+
+    /** @dataProvider \Petstack\Roxy\Tests\Process\Support\Table::pools */
+    public function testOfWorkersThatRaceToTakeOneAnswerOneRunsTheHandler(EntryPoint $entry): void
+    {
+        $client = new Client($entry->start(), Era::Stateless);
+        $state = $client->call('greet')->result()['requestState'];
+        $answers = array_map(static fn(): Call => self::answer($client, $state), range(1, end: 20));
+
+        self::assertCount(1, array_column(array_map(
+            static fn(Call $call): array => $call->reply(),
+            $answers,
+        ), 'result'));
     }
 
     public function testAnotherHostRefusesItAndAsksForASecret(): void

@@ -59,7 +59,7 @@ for (const [framework, ada] of Object.entries({ laravel: '1', symfony: 'ada' }))
 
       await t.test(`${kind.name} on stdio`, async (t) => {
         const script = join(site.root, 'console.php');
-        const args = ['-d', `extension=${process.env.ROXY_EXTENSION}`, script, 'roxy:stdio', `--user=${ada}`];
+        const args = ['-d', `extension=${process.env.ROXY_EXTENSION}`, script, 'roxy:stdio', `--user=${ada}`, `--url=${url}`];
         await actsAsAda(await connect(t, kind, { command: php, args }, answers));
       });
     }

@@ -50,7 +50,7 @@ final class Shop
             return Result::elicit(sprintf('Place this order for $%.2f?', $this->store->total($lines) / 100), []);
         }
 
-        // A client may send its answer twice. The id is the same both times, so there is one order.
+        // The id is the same in every round, so it ties the order to the call that placed it.
         return $this->store->place($context->exchangeId(), $lines, $shipping, $note);
     }
 

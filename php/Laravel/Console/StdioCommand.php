@@ -4,17 +4,11 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Laravel\Console;
 
-use Illuminate\Auth\AuthManager;
 use Illuminate\Console\Command;
-use Illuminate\Log\LogManager;
-use Illuminate\Support\Defer\DeferredCallback;
-use Illuminate\Support\Defer\DeferredCallbackCollection;
-use Illuminate\Support\Facades\Facade;
-use Illuminate\Support\Once;
-use Petstack\Roxy\Invocation;
+use Petstack\Roxy\Framework\Destination;
+use Petstack\Roxy\Framework\Stdio;
 use Petstack\Roxy\Laravel\ServerFactory;
-use Petstack\Roxy\Principal;
-use Petstack\Roxy\Result;
+use Petstack\Roxy\Server;
 
 /** @internal */
 final class StdioCommand extends Command
@@ -23,7 +17,9 @@ final class StdioCommand extends Command
     protected $signature = 'roxy:stdio
         {server=default : The server, by its key in config/roxy.php}
         {--user= : The id of the user to act as}
-        {--guard= : The guard that knows the user}';
+        {--guard= : The guard that knows the user}
+        {--url= : The URL whose route and middleware the calls go through}
+        {--header=* : A header for that middleware, as "Name: value"}';
 
     /** @var string */
     protected $description = 'Serve MCP on standard input and output';
@@ -45,57 +41,17 @@ final class StdioCommand extends Command
 
     private function serve(): void
     {
-        /** @var array{user: string|null, guard: string|null} $options */
+        /** @var array{user: string|null, guard: string|null, url: string|null, header: list<string>} $options */
         $options = $this->options();
         /** @var string $name */
         $name = $this->argument('server');
         $factory = new ServerFactory($name);
-        $caller = static fn(): ?Principal => $options['user'] === null
-            ? null
-            : $factory->users->withId($options['user'], $options['guard']);
-        [$guard, $locale] = [app(AuthManager::class)->getDefaultDriver(), app()->getLocale()];
-        $prepare = static function () use ($factory, $caller, $guard, $locale): ?Principal {
-            self::reset($guard, $locale);
+        $url = $options['url'] === null ? $factory->bridge->onlyUrl() : url($options['url']);
 
-            return $factory->users->prepare($caller());
-        };
-
-        $factory
-            ->create(['requirePrincipal' => false, 'prepare' => $prepare])
-            ->middleware(self::runDeferred(...))
-            ->run($caller());
-    }
-
-    /** Forgets what belongs to one request. */
-    private static function reset(string $guard, string $locale): void
-    {
-        $log = app(LogManager::class);
-        $log->flushSharedContext();
-        $log->withoutContext();
-        app(AuthManager::class)->forgetGuards()->shouldUse($guard);
-        app()->forgetScopedInstances();
-        app()->setLocale($locale);
-        Facade::clearResolvedInstances();
-        Once::flush();
-    }
-
-    /**
-     * What a handler gave to defer() would otherwise be forgotten with the scoped services.
-     *
-     * @param \Closure(): Result $next
-     */
-    private static function runDeferred(Invocation $_call, \Closure $next): Result
-    {
-        $result = null;
-        try {
-            return $result = $next();
-        } finally {
-            $succeeded = $result?->isError() === false;
-            if (app()->resolved(DeferredCallbackCollection::class)) {
-                app(DeferredCallbackCollection::class)->invokeWhen(
-                    static fn(DeferredCallback $callback): bool => $succeeded || $callback->always,
-                );
-            }
-        }
+        Stdio::serve(
+            $factory->bridge,
+            Destination::given($url, $options['header'], $options['user'], $options['guard']),
+            static fn(): Server => $factory->create(['requirePrincipal' => false]),
+        );
     }
 }

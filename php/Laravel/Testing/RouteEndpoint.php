@@ -4,19 +4,22 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Laravel\Testing;
 
+use Illuminate\Auth\AuthManager;
+use Illuminate\Contracts\Auth\Authenticatable;
+use Illuminate\Contracts\Auth\Guard;
 use Illuminate\Http\Request;
 use Illuminate\Routing\Router;
 use Illuminate\Testing\TestResponse;
+use Petstack\Roxy\Laravel\Internals;
 use Petstack\Roxy\Laravel\Routes;
-use Petstack\Roxy\Laravel\Roxy;
+use Petstack\Roxy\Laravel\ServerFactory;
 use Petstack\Roxy\Server;
 use Petstack\Roxy\Testing\Endpoint;
 use Petstack\Roxy\Testing\Posted;
 use Symfony\Component\HttpFoundation\Response;
-use Symfony\Component\HttpFoundation\StreamedResponse;
 
 /**
- * A mounted route, reached through the application's HTTP kernel. A stream arrives whole, when it has ended.
+ * A mounted route, reached through the application's HTTP kernel.
  *
  * @internal
  */
@@ -31,25 +34,32 @@ final class RouteEndpoint implements Endpoint
     #[\Override]
     public function server(): Server
     {
-        $route = app(Router::class)->getRoutes()->match(Request::create($this->url, 'POST'));
+        return $this->factory()->create();
+    }
 
-        return Roxy::server(Routes::mountOf($route)['server']);
+    #[\Override]
+    public function runTask(string $id): bool
+    {
+        $factory = $this->factory();
+        // actingAs() leaves no credentials in the request.
+        /** @var array<string, Guard> $guards */
+        $guards = Internals::get(app(AuthManager::class), 'guards');
+        $userOf = static fn(Guard $guard): ?Authenticatable => $guard->hasUser() ? $guard->user() : null;
+        $factory->bridge->actingAs = array_filter(array_map($userOf, $guards));
+
+        return $factory->runTask($id);
     }
 
     #[\Override]
     public function post(array $headers, string $body, \Closure $write): Posted
     {
-        $response = ($this->post)($headers, $body);
-        $base = $response->baseResponse;
-        $isStream = $base instanceof StreamedResponse;
-        if ($isStream) {
-            $write($response->streamedContent());
-        }
+        return Posted::read(($this->post)($headers, $body)->baseResponse, $write);
+    }
 
-        return new Posted(
-            $base->getStatusCode(),
-            $base->headers->get('Mcp-Session-Id'),
-            $isStream ? null : (string) $base->getContent(),
-        );
+    private function factory(): ServerFactory
+    {
+        $route = app(Router::class)->getRoutes()->match(Request::create($this->url, 'POST'));
+
+        return new ServerFactory(Routes::mountOf($route)['server']);
     }
 }

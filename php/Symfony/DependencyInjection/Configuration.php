@@ -24,6 +24,7 @@ final class Configuration implements ConfigurationInterface
         'prepare',
         'events',
         'taskQueue',
+        'framework',
     ];
 
     /** @return list<string> The other parameters, in snake case. */

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Symfony\DependencyInjection;
 
+use Symfony\Component\HttpKernel\Attribute\ValueResolver;
 use Symfony\Component\Security\Http\Attribute\IsGranted;
 
 /**
@@ -39,12 +40,20 @@ final class HandlerClass
         return $handlers;
     }
 
+    /** Whether an attribute such as #[CurrentUser] supplies it. */
+    public static function isResolved(\ReflectionParameter $parameter): bool
+    {
+        return self::has($parameter, ValueResolver::class);
+    }
+
     /**
-     * @param \ReflectionClass<object>|\ReflectionMethod $target
+     * @param \ReflectionClass<object>|\ReflectionMethod|\ReflectionParameter $target
      * @param class-string ...$attributes
      */
-    private static function has(\ReflectionClass|\ReflectionMethod $target, string ...$attributes): bool
-    {
+    private static function has(
+        \ReflectionClass|\ReflectionMethod|\ReflectionParameter $target,
+        string ...$attributes,
+    ): bool {
         foreach ($attributes as $attribute) {
             if ($target->getAttributes($attribute, \ReflectionAttribute::IS_INSTANCEOF) !== []) {
                 return true;

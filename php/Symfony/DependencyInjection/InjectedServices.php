@@ -4,10 +4,8 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Symfony\DependencyInjection;
 
-use Petstack\Roxy\Attribute\Inject;
-use Symfony\Component\DependencyInjection\ContainerInterface;
-use Symfony\Component\DependencyInjection\Reference;
-use Symfony\Component\Security\Core\User\UserInterface;
+use Petstack\Roxy\Symfony\SymfonyBridge;
+use Symfony\Component\DependencyInjection\ContainerBuilder;
 
 /**
  * Finds the services that the server will ask its container for when it calls or constructs a class.
@@ -16,40 +14,68 @@ use Symfony\Component\Security\Core\User\UserInterface;
  */
 final class InjectedServices
 {
-    /**
-     * @param \ReflectionClass<object> $class
-     * @return array<string, Reference> By the id that the server asks for.
-     */
-    public static function of(\ReflectionClass $class): array
+    /** @var array<string, true> */
+    private array $seen = [];
+
+    public function __construct(
+        private readonly ContainerBuilder $container,
+        private readonly References $references,
+    ) {}
+
+    /** @param \ReflectionClass<object> $class */
+    public function add(\ReflectionClass $class): void
     {
-        $services = [];
-        foreach (array_filter([$class->getConstructor(), ...HandlerClass::handlers($class)]) as $method) {
-            foreach ($method->getParameters() as $parameter) {
-                $services += self::for($parameter, $method);
+        foreach (self::constructorParameters($class) as $parameter) {
+            $this->references->addInjected($parameter);
+        }
+        foreach (HandlerClass::handlers($class) as $handler) {
+            foreach ($handler->getParameters() as $parameter) {
+                $this->addParameter($parameter);
             }
         }
-
-        return $services;
     }
 
-    /** @return array<string, Reference> */
-    private static function for(\ReflectionParameter $parameter, \ReflectionMethod $method): array
+    private function addParameter(\ReflectionParameter $parameter): void
     {
-        $type = ltrim((string) $parameter->getType(), characters: '?');
-        $inject = $parameter->getAttributes(Inject::class)[0] ?? null;
-        if (
-            $inject === null
-            && ($method->isConstructor() || $type === \DateTimeInterface::class || !interface_exists($type))
-        ) {
-            return [];
-        }
-        $id = $inject?->newInstance()->id ?? $type;
+        $type = References::typeOf($parameter);
+        $wired = WiredParameter::definition($parameter);
+        if ($wired !== null) {
+            $this->references->addValue(SymfonyBridge::idOf($parameter), $wired);
 
-        return [$id => new Reference(
-            $id === UserInterface::class ? FirewallsPass::CURRENT_USER : $id,
-            $parameter->isOptional() || $parameter->allowsNull()
-                ? ContainerInterface::IGNORE_ON_INVALID_REFERENCE
-                : ContainerInterface::EXCEPTION_ON_INVALID_REFERENCE,
-        )];
+            return;
+        }
+        if (
+            $this->references->addInjected($parameter)
+            || HandlerClass::isResolved($parameter)
+            || $type === \DateTimeInterface::class
+        ) {
+            return;
+        }
+        if (interface_exists($type) && $parameter->getDeclaringFunction()->name !== '__construct') {
+            $this->references->require($type, $parameter);
+        }
+        $this->addClass($type);
+    }
+
+    /** Only autowiring will show whether it is a service, or data that may need services. */
+    private function addClass(string $name): void
+    {
+        if (array_key_exists($name, $this->seen)) {
+            return;
+        }
+        $this->seen[$name] = true;
+        if ($this->references->addIfRegistered($name)) {
+            $parameters = self::constructorParameters($this->container->getReflectionClass($name, throw: false));
+            array_walk($parameters, $this->addParameter(...));
+        }
+    }
+
+    /**
+     * @param \ReflectionClass<object>|null $class
+     * @return array<\ReflectionParameter>
+     */
+    private static function constructorParameters(?\ReflectionClass $class): array
+    {
+        return $class?->getConstructor()?->getParameters() ?? [];
     }
 }

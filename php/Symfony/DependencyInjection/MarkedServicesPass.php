@@ -59,18 +59,21 @@ final class MarkedServicesPass implements CompilerPassInterface
     {
         $marked = self::tagged($container, self::MARKED);
         $services = array_map(static fn(string $id): Reference => new Reference($id), $marked);
+        $references = new References($container);
+        $injected = new InjectedServices($container, $references);
         foreach (array_keys($marked + self::tagged($container, self::INJECTS)) as $class) {
-            $services += InjectedServices::of(
+            $injected->add(
                 $container->getReflectionClass($class) ?? throw new \LogicException(
                     "The class {$class} does not exist.",
                 ),
             );
         }
-        $locator = ServiceLocatorTagPass::register($container, $services);
+        $locator = ServiceLocatorTagPass::register($container, $services + $references->byId);
 
         /** @var array<string, array{array{key: string, classes: list<string>}}> $factories */
         $factories = $container->findTaggedServiceIds(RoxyExtension::FACTORY_TAG);
         foreach ($factories as $id => [$server]) {
+            $container->getDefinition("roxy.bridge.{$server['key']}")->replaceArgument(3, $locator);
             $container
                 ->getDefinition($id)
                 ->setArgument('$classes', self::select(array_keys($marked), $server['classes'], $server['key']))

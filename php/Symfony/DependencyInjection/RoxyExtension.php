@@ -14,7 +14,9 @@ use Petstack\Roxy\Symfony\RunTask;
 use Petstack\Roxy\Symfony\RunTaskHandler;
 use Petstack\Roxy\Symfony\ServerFactory;
 use Petstack\Roxy\Symfony\StdioCommand;
+use Petstack\Roxy\Symfony\SymfonyBridge;
 use Petstack\Roxy\Symfony\TaskQueue;
+use Petstack\Roxy\Symfony\Throttles;
 use Symfony\Component\DependencyInjection\Argument\ServiceLocatorArgument;
 use Symfony\Component\DependencyInjection\Argument\TaggedIteratorArgument;
 use Symfony\Component\DependencyInjection\ContainerBuilder;
@@ -36,6 +38,19 @@ final class RoxyExtension extends Extension
     /** On each ServerFactory, with the server's `key` and the `classes` that it serves. */
     public const FACTORY_TAG = 'roxy.factory';
 
+    public const BRIDGE_TAG = 'roxy.bridge';
+
+    /** What a SymfonyBridge may ask for. */
+    private const KERNEL_SERVICES = [
+        'argument_resolver',
+        'event_dispatcher',
+        'http_kernel',
+        'request_stack',
+        'router',
+        'services_resetter',
+        Throttles::class,
+    ];
+
     /** @param array<array-key, array<array-key, mixed>> $configs */
     #[\Override]
     public function load(array $configs, ContainerBuilder $container): void
@@ -49,11 +64,13 @@ final class RoxyExtension extends Extension
                 "roxy.factory.{$key}",
                 self::factory($container, $key, $server),
             )->addTag(self::FACTORY_TAG, ['key' => $key, 'classes' => $classes]);
+            self::addBridge($container, $key, $server);
             self::addServices($container, $key);
             $server += ['path' => $key === ServerOptions::DEFAULT_SERVER ? '/mcp' : null];
             $routes[$key] = ['path' => $server['path'], 'resource' => $server['oauth']['resource'] ?? null];
         }
 
+        $container->register(Throttles::class, Throttles::class);
         $factories = new ServiceLocatorArgument(new TaggedIteratorArgument(self::FACTORY_TAG, 'key'));
         $container
             ->register('roxy.route_loader', RouteLoader::class)
@@ -61,12 +78,33 @@ final class RoxyExtension extends Extension
             ->addTag('routing.loader');
         $container
             ->register('roxy.stdio_command', StdioCommand::class)
-            ->setArguments([$factories, self::optional('services_resetter')])
+            ->setArguments([$factories])
             ->addTag('console.command');
         $container
             ->register('roxy.task_handler', RunTaskHandler::class)
             ->setArguments([$factories])
             ->addTag('messenger.message_handler', ['handles' => RunTask::class]);
+    }
+
+    /** @param Config $server */
+    private static function addBridge(ContainerBuilder $container, string $key, array $server): void
+    {
+        $container
+            ->register("roxy.users.{$key}", FirewallUsers::class)
+            ->setArguments([
+                self::optional(Firewalls::class),
+                self::service($server['principal'] ?? null),
+                self::service($server['user'] ?? null),
+            ]);
+        $kernel = new ServiceLocatorArgument(array_combine(self::KERNEL_SERVICES, array_map(
+            static fn(string $id): Reference => new Reference($id, ContainerInterface::IGNORE_ON_INVALID_REFERENCE),
+            self::KERNEL_SERVICES,
+        )));
+        // The compiler's passes fill in the last two.
+        $container
+            ->register("roxy.bridge.{$key}", SymfonyBridge::class)
+            ->setArguments([$key, new Reference("roxy.users.{$key}"), $kernel, null, []])
+            ->addTag(self::BRIDGE_TAG);
     }
 
     private static function addServices(ContainerBuilder $container, string $key): void
@@ -93,11 +131,8 @@ final class RoxyExtension extends Extension
             '$key' => $key,
             '$options' => array_intersect_key($server, array_flip(Configuration::serverOptions())),
             '$storage' => '%kernel.project_dir%/var/roxy/%kernel.environment%',
-            '$users' => new Definition(FirewallUsers::class, [
-                self::optional(Firewalls::class),
-                self::service($server['principal'] ?? null),
-                self::service($server['user'] ?? null),
-            ]),
+            '$users' => new Reference("roxy.users.{$key}"),
+            '$bridge' => new Reference("roxy.bridge.{$key}"),
             '$configure' => self::service($server['configure'] ?? null),
             '$defaults' => [
                 'requirePrincipal' => !$server['public'] && $container->getParameter('kernel.environment') !== 'dev',

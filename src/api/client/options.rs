@@ -5,10 +5,10 @@ use std::os::unix::ffi::OsStringExt;
 
 use super::{oauth, values};
 use crate::api::checks;
-use crate::api::exception::invalid;
+use crate::api::exception::{invalid, misuse};
 use crate::client::{Abilities, Endpoint, Program, Settings, Target};
 use crate::protocol::Level;
-use crate::zend::{Arr, Frame, Initial, Key, Owned, Param, Thrown, Type, Zv};
+use crate::zend::{Arr, Frame, Initial, Key, Owned, Param, Thrown, Type, Zv, has_function};
 
 pub const SECONDS: Type = Type::INT.or(Type::FLOAT);
 
@@ -88,6 +88,9 @@ fn endpoint(url: &str, get: &impl Fn(&str) -> Owned) -> Result<Target, Thrown> {
 }
 
 fn program(get: &impl Fn(&str) -> Owned) -> Result<Target, Thrown> {
+    if !has_function("proc_open") {
+        return Err(misuse(Program::FORBIDDEN));
+    }
     let command = get("server");
     let is_fit = checks::all(&command, |word| word.as_bytes().is_some_and(|word| !word.contains(&0)));
     let words = command.as_array().filter(|words| is_fit && words.is_list()).into_iter().flat_map(Arr::values);

@@ -1,18 +1,20 @@
 //! Reads a marked class or closure into a [`Blueprint`].
 
 use super::attribute::{self, HINTS};
+use super::foreign::{refuse_class_guards, refuse_guards};
 use super::mirror::{Files, Mirror, Problem, Read, members_of};
 use super::mount::build_definition;
 use super::types::{Callee, Types, documented};
+use crate::api::bridge::Services;
 use crate::api::registry::family;
 use crate::catalog::Template;
 use crate::json::Document;
 use crate::protocol::{Expect, Kind};
 use crate::reflect::{
-    Blueprint, Direction, Entry, Field, JsonObject, Origin, Role, Scalar, Ty, schema_of, schema_of_fields, snake_case,
+    Blueprint, Direction, Entry, Field, JsonObject, Origin, Role, Scalar, Ty, enforced_schema_of, schema_of,
 };
-use crate::schema::Schema;
-use crate::zend::{Class, Loaded, Owned};
+use crate::schema::{Schema, snake_case};
+use crate::zend::{Class, Loaded, Owned, discards_docblocks};
 
 /// Completions come last, since they may refer to the others.
 static MARKS: [(&Class, Role); 5] = [
@@ -34,14 +36,14 @@ struct Function {
     default_name: String,
 }
 
-#[derive(Default)]
 struct Reader {
     types: Types,
     entries: Vec<Entry>,
+    framework_need: Option<String>,
 }
 
-pub fn read_class(loaded: Loaded) -> Read<(Blueprint, Files)> {
-    let (class, mut reader) = (Mirror::of_class(loaded.name())?, Reader::default());
+pub fn read_class(loaded: Loaded, services: Services) -> Read<(Blueprint, Files)> {
+    let (class, mut reader) = (Mirror::of_class(loaded.name())?, Reader::new(services));
     let name = class.name()?;
     let shown = name.split('\0').next().unwrap_or_default();
     reader.types.files.depend_on(class.clone())?;
@@ -63,6 +65,9 @@ pub fn read_class(loaded: Loaded) -> Read<(Blueprint, Files)> {
         }
     }
     let (blueprint, files) = reader.read(&functions)?;
+    if !blueprint.entries.is_empty() {
+        refuse_class_guards(&class).map_err(|problem| problem.at(shown))?;
+    }
     let constructor = class.one("getconstructor")?;
     let required = constructor.map(|constructor| constructor.ask("getnumberofrequiredparameters", &[])).transpose()?;
     let server = class.attributes(attribute::SERVER.name())?;
@@ -72,10 +77,14 @@ pub fn read_class(loaded: Loaded) -> Read<(Blueprint, Files)> {
     Ok((Blueprint { class: name, file, is_self_sufficient, server, ..blueprint }, files))
 }
 
-pub fn read_closure(closure: &Owned) -> Read<(Blueprint, Files)> {
-    let (mirror, mut reader) = (Mirror::new("ReflectionFunction", closure.clone())?, Reader::default());
+pub fn read_closure(closure: &Owned, services: Services) -> Read<(Blueprint, Files)> {
+    let (mirror, mut reader) = (Mirror::new("ReflectionFunction", closure.clone())?, Reader::new(services));
     let (name, owner) = (mirror.name()?, mirror.one("getclosurescopeclass")?);
     owner.clone().map(|owner| reader.types.files.depend_on(owner)).transpose()?;
+    // As `$object->method(...)`, it is still a method of its class.
+    if let Some(class) = owner.as_ref().filter(|_| !name.contains("{closure")) {
+        refuse_class_guards(class).map_err(|problem| problem.at(format_args!("{name}()")))?;
+    }
     let line = mirror.ask("getstartline", &[])?.as_int().unwrap_or(0);
     let (label, default_name) = match name.contains("{closure") {
         true => (format!("The closure at {}:{line}", mirror.text("getfilename")?), String::new()),
@@ -93,6 +102,10 @@ fn from_client(params: &[Field]) -> impl Iterator<Item = &Field> {
 }
 
 impl Reader {
+    fn new(services: Services) -> Reader {
+        Reader { types: Types::new(services), entries: Vec::new(), framework_need: None }
+    }
+
     fn read(mut self, functions: &[Function]) -> Read<(Blueprint, Files)> {
         for (mark, role) in MARKS {
             for function in functions {
@@ -103,7 +116,12 @@ impl Reader {
                 }
             }
         }
-        Ok((Blueprint { entries: self.entries, classes: self.types.classes, ..Blueprint::default() }, self.types.files))
+        let Reader { types: Types { classes, files, .. }, entries, framework_need } = self;
+        if let Some(entry) = entries.first().filter(|_| discards_docblocks() && files.have_docblocks()) {
+            let remedy = "opcache discards the docblocks that hold its types: turn opcache.save_comments on";
+            return Err(format!("{}: {remedy}", entry.label).into());
+        }
+        Ok((Blueprint { entries, classes, framework_need, ..Blueprint::default() }, files))
     }
 
     /// `fields` start as the attribute's arguments, and gain what the code itself says.
@@ -112,7 +130,12 @@ impl Reader {
         if mirror.is_method() && !mirror.is("ispublic")? {
             return Err("a marked method must be public".to_string().into());
         }
-        let mut params = self.types.params(mirror, owner, Callee::Handler)?;
+        refuse_guards(mirror)?;
+        let mut params =
+            self.types.params(mirror, owner, if mirror.is_method() { Callee::Method } else { Callee::Closure })?;
+        if let Some(need) = self.types.framework_need.take() {
+            self.framework_need.get_or_insert(format!("{}: {need}", function.label));
+        }
         let (keys, result) = match role {
             Role::Completes => (self.completed(&fields, &mut params)?, Ty::Any),
             Role::Defines(kind) => {
@@ -129,7 +152,9 @@ impl Reader {
                 (vec![key], result)
             }
         };
-        let input_schema = schema_of_fields(&params, &self.types.classes);
+        // A template's variables, and the arguments beside one that is completed, need not all be taken.
+        let is_open = !matches!(role, Role::Defines(Kind::Tool | Kind::Prompt));
+        let input_schema = enforced_schema_of(&Ty::Shape { fields: params.clone(), is_open }, &self.types.classes);
         for schema in
             [Some(&*input_schema), fields.get("outputSchema").filter(|_| result != Ty::Any)].into_iter().flatten()
         {
@@ -166,7 +191,8 @@ impl Reader {
 
     /// Returns the type that the output schema was derived from.
     fn describe_tool(&mut self, function: &Function, params: &[Field], fields: &mut JsonObject) -> Read<Ty> {
-        fields.set("inputSchema", schema_of_fields(params, &self.types.classes));
+        let arguments = Ty::Shape { fields: params.to_vec(), is_open: false };
+        fields.set("inputSchema", schema_of(&arguments, &self.types.classes, Direction::Input));
         let hints = HINTS.iter().fold(JsonObject::default(), |hints, hint| {
             hints.with(&format!("{}Hint", hint.name), fields.take(hint.name))
         });

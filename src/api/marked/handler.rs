@@ -57,17 +57,17 @@ impl Link {
 
 impl Binding {
     #[inline]
-    fn link(&self) -> Result<&Link, Failure> {
+    fn link(&self, mount: Mount<'_>) -> Result<&Link, Failure> {
         match self.link.get() {
             Some(link) => Ok(link),
-            None => self.load().map(|link| self.link.get_or_init(|| link)),
+            None => self.load(mount).map(|link| self.link.get_or_init(|| link)),
         }
     }
 
     #[cold]
-    fn load(&self) -> Result<Link, Failure> {
+    fn load(&self, mount: Mount<'_>) -> Result<Link, Failure> {
         let listed = &self.derived.blueprint.entries[self.entry];
-        let derived = self.derived.load(&listed.classes)?;
+        let derived = self.derived.load(&listed.classes, mount.services())?;
         let gone = || Error::refused(404, format!("\"{}\" has just been removed from the server.", listed.key));
         let entry = derived.blueprint.position(listed.role, listed.key.as_bytes()).ok_or_else(gone)?;
         let schema = &derived.blueprint.entries[entry].input_schema;
@@ -105,10 +105,24 @@ impl<'a> Handler<'a> {
         self.mount
     }
 
+    /// The schema that its arguments are held to.
+    pub fn input_schema(&self) -> &str {
+        &self.binding.derived.blueprint.entries[self.binding.entry].input_schema
+    }
+
     /// Answers a call, a read or a prompt.
     #[inline]
     pub fn answer(&self, uri: Option<&str>, arguments: Option<Node<'_>>, context: &Owned) -> Result<Returned, Failure> {
         Ok(self.try_answer(uri, arguments, context)??)
+    }
+
+    /// As [`Handler::answer`], for a caller in PHP: any failure is thrown.
+    pub fn answer_php(&self, uri: &str, arguments: Option<Node<'_>>, context: &Owned) -> Result<Owned, Thrown> {
+        match self.try_answer(Some(uri), arguments, context) {
+            Ok(returned) => Ok(returned?.result),
+            Err(Failure::Told(error)) => Err(invalid_request(&error.message)),
+            Err(Failure::Hidden(fault)) => Err(rethrow(fault)),
+        }
     }
 
     /// As [`Handler::answer`], but leaves what the method throws as it is.
@@ -119,7 +133,7 @@ impl<'a> Handler<'a> {
         arguments: Option<Node<'_>>,
         context: &Owned,
     ) -> Result<Result<Returned, Thrown>, Failure> {
-        let returns_data = self.binding.link()?.entry().returns_data;
+        let returns_data = self.binding.link(self.mount)?.entry().returns_data;
         let value = self.call(uri.unwrap_or_default(), arguments, context)?;
         let result = value
             .and_then(|value| if returns_data { Ok(result::from_data(value)) } else { result::from_returned(value) });
@@ -134,7 +148,7 @@ impl<'a> Handler<'a> {
         arguments: Option<Node<'_>>,
         context: &Owned,
     ) -> Result<Result<Owned, Thrown>, Failure> {
-        let link = self.binding.link()?;
+        let link = self.binding.link(self.mount)?;
         let (entry, derived) = (link.entry(), &link.linked.derived);
         let repaired = link.schema.as_ref().zip(arguments);
         let repaired = repaired.and_then(|(schema, sent)| schema.admit(sent, Repairs::Input, DEEPEST).transpose());
@@ -180,9 +194,5 @@ fn invoke(frame: &Frame<'_>) -> Result<Owned, Thrown> {
     let arguments = passed.iter().find(|argument| argument.as_array().is_some());
     let json = arguments.map(|arguments| to_json(arguments, Expect::Object)).transpose()?;
     let arguments = json.as_ref().map(Document::reread);
-    match handler.try_answer(Some(&uri), arguments.as_ref().map(Document::root), &context) {
-        Ok(returned) => Ok(returned?.result),
-        Err(Failure::Told(error)) => Err(invalid_request(&error.message)),
-        Err(Failure::Hidden(fault)) => Err(rethrow(fault)),
-    }
+    handler.answer_php(&uri, arguments.as_ref().map(Document::root), &context)
 }

@@ -15,8 +15,8 @@ use crate::api::host::out_of_memory;
 use crate::dispatch::Failure;
 use crate::json::{Elements, Members, Node, Value};
 use crate::protocol::Fault;
-use crate::reflect::{Case, ClassType, Direction, Field, Form, Origin, Scalar, Ty, date, schema_of};
-use crate::schema::{Path, Schema, quote, report};
+use crate::reflect::{Case, ClassType, Field, Form, Origin, Scalar, Ty, enforced_schema_of};
+use crate::schema::{Path, Schema, date, quote, quote_at, report};
 use crate::zend::{Loaded, Owned, Thrown, call_function, decode, has_room_for};
 
 /// An object can be much larger than its JSON, so memory is checked after every so many.
@@ -74,8 +74,7 @@ impl Linked {
 
     fn is_valid(&self, branch: &Ty, node: Node<'_>) -> Hydrated<bool> {
         let known = self.branches.borrow().get(&std::ptr::from_ref(branch)).cloned();
-        let compile =
-            || Schema::compiled(schema_of(branch, &self.derived.blueprint.classes, Direction::Input).as_bytes());
+        let compile = || Schema::compiled(enforced_schema_of(branch, &self.derived.blueprint.classes).as_bytes());
         let schema = known.map_or_else(compile, Ok).map_err(|reason| failed(Fault::new(reason)))?;
         self.branches.borrow_mut().insert(branch, schema.clone());
         Ok(schema.accepts(node))
@@ -145,6 +144,7 @@ impl<'a> Hydrator<'a> {
     fn injected(&self, field: &Field) -> Result<Owned, Thrown> {
         Ok(match &field.origin {
             Origin::Service(id) => self.mount.service(id, !field.is_required())?.unwrap_or_else(|| absent(field)),
+            Origin::Framework(method) => self.mount.framework_value(method.as_deref(), &field.name)?,
             Origin::Principal => match crate::api::call_context::principal_of(self.context) {
                 None if field.is_required() && !field.ty.members().contains(&Ty::Null) => {
                     return Err(crate::api::exception::unauthenticated());
@@ -196,16 +196,22 @@ impl<'a> Hydrator<'a> {
                 }
                 Ok(map)
             }
-            (Ty::Shape(fields), _) if is_object(node) => {
+            // From PHP code, whose arrays with the keys 0, 1, 2, … are encoded as lists.
+            (Ty::Map { value, .. }, Value::Array(elements)) => self.list(std::iter::repeat(&**value), elements, path),
+            (Ty::Shape { fields, is_open }, _) if is_object(node) => {
                 let mut values = Arguments::new();
                 self.fill(fields, Some(node), path, &mut values)?;
-                Ok(Owned::map(fields.iter().map(|field| &field.name).zip(values).filter(|(_, value)| value.is_set())))
+                let mut shape =
+                    Owned::map(fields.iter().map(|field| &field.name).zip(values).filter(|(_, value)| value.is_set()));
+                let is_other = |key: &str| *is_open && fields.iter().all(|field| field.name != key);
+                node.entries().filter(|(key, _)| is_other(key)).for_each(|(key, value)| shape.set(key, decode(value)));
+                Ok(shape)
             }
             (Ty::Union(members), _) => self.alternative(members, node, path),
             (Ty::Literal(Scalar::Int(number)), _) if self.is_of_kind(ty, node) => Ok((*number).into()),
             (Ty::Int { .. }, Value::Float(number)) if self.is_of_kind(ty, node) => Ok((number as i64).into()),
             (Ty::Float, Value::Int(number)) => Ok((number as f64).into()),
-            (Ty::List { .. } | Ty::Tuple(_) | Ty::Map { .. } | Ty::Shape(_), _) => {
+            (Ty::List { .. } | Ty::Tuple(_) | Ty::Map { .. } | Ty::Shape { .. }, _) => {
                 Err(self.mismatch("another kind of array or object", node, path))
             }
             _ if self.is_of_kind(ty, node) => Ok(decode(node)),
@@ -278,7 +284,8 @@ impl<'a> Hydrator<'a> {
             | (Ty::List { .. } | Ty::Tuple(_), Value::Array(_)) => true,
             (Ty::Int { .. }, Value::Float(number)) => number.fract() == 0.0 && number.abs() < i64::MAX as f64,
             (Ty::Literal(value), _) => value.equals(node),
-            (Ty::Map { .. } | Ty::Shape(_), _) => is_object(node),
+            (Ty::Map { .. }, Value::Array(_)) => true,
+            (Ty::Map { .. } | Ty::Shape { .. }, _) => is_object(node),
             (Ty::Class(id), value) => match &self.classes[*id].form {
                 Form::Date => matches!(value, Value::Str(_)),
                 Form::Enum(cases) => cases.iter().any(|case| case.value.equals(node)),
@@ -330,8 +337,9 @@ impl<'a> Hydrator<'a> {
                 Form::Object(fields) => 1 + known_members(fields),
                 Form::Date | Form::Enum(_) => 4,
             },
-            Ty::Shape(fields) => 1 + known_members(fields),
+            Ty::Shape { fields, .. } => 1 + known_members(fields),
             Ty::Int { .. } | Ty::Literal(_) if matches!(node.value(), Value::Int(_)) => 3,
+            Ty::Map { .. } if !node.is_object() => 0,
             Ty::Float | Ty::Tuple(_) => 2,
             _ => 1,
         }
@@ -339,7 +347,7 @@ impl<'a> Hydrator<'a> {
 
     #[cold]
     fn mismatch(&self, expected: &str, node: Node<'_>, path: &Path<'_>) -> Box<Refusal> {
-        let got = if self.is_secret { String::new() } else { format!(", got {}", quote(node)) };
+        let got = if self.is_secret { String::new() } else { format!(", got {}", quote_at(path, node, quote)) };
         invalid(format!("{path}: expected {expected}{got}"))
     }
 }

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 
 use super::entries::{read_class, read_closure};
 use super::mirror::Files;
+use crate::api::bridge::Services;
 use crate::api::exception::invalid;
 use crate::cache::Cache;
-use crate::reflect::{Blueprint, Listing, Moment, Watch};
+use crate::reflect::{Blueprint, Direction, Form, Listing, Moment, Watch};
 use crate::zend::{
     Loaded, Owned, Thrown, is_closure, present_moment, request_moment, require_once, running_file, site_of,
 };
@@ -33,21 +34,29 @@ pub struct Derived {
 
 impl Derived {
     /// Loads the class and these of its data classes.
-    /// Gives a new blueprint if that shows the code to have changed.
-    pub fn load(self: &Arc<Self>, classes: &[usize]) -> Result<Arc<Derived>, Thrown> {
+    /// Gives a new blueprint if that shows the code to have changed, or a data class to have become a service.
+    pub fn load(self: &Arc<Self>, classes: &[usize], services: Services) -> Result<Arc<Derived>, Thrown> {
         let blueprint = &self.blueprint;
-        if blueprint.class.is_empty() {
-            return Ok(self.clone());
-        }
-        let class = load_class(&blueprint.class, self.path.as_deref())?;
-        for &id in classes {
-            Loaded::autoload(&blueprint.classes[id].name)?;
+        let is_closure = blueprint.class.is_empty();
+        let class = if is_closure { None } else { load_class(&blueprint.class, self.path.as_deref())? };
+        let mut has_new_service = false;
+        for data in classes.iter().map(|&id| &blueprint.classes[id]) {
+            Loaded::autoload(&data.name)?;
+            let is_built = data.direction == Direction::Input && matches!(data.form, Form::Object(_));
+            if is_built && services.has(&data.name)? {
+                if is_closure {
+                    return Err(invalid(format!("{} has become a service: mark its parameter #[Inject].", data.name)));
+                }
+                has_new_service = true;
+            }
         }
         let now = request_moment();
-        match class.filter(|class| !self.is_of(*class) || self.watch.is_revoked(&now)) {
-            Some(class) => {
-                Library { now, caller: self.caller.clone() }.read(&blueprint.class, class, self.path.as_deref())
-            }
+        match class.filter(|class| has_new_service || !self.is_of(*class) || self.watch.is_revoked(&now)) {
+            Some(class) => Library { now, caller: self.caller.clone(), services }.read(
+                &blueprint.class,
+                class,
+                self.path.as_deref(),
+            ),
             None => Ok(self.clone()),
         }
     }
@@ -69,11 +78,12 @@ fn load_class(name: &str, path: Option<&[u8]>) -> Result<Option<Loaded>, Thrown>
 pub struct Library {
     now: Moment<'static>,
     caller: Vec<u8>,
+    services: Services,
 }
 
 impl Library {
-    pub fn open() -> Library {
-        Library { now: request_moment(), caller: running_file() }
+    pub fn open(services: Services) -> Library {
+        Library { now: request_moment(), caller: running_file(), services }
     }
 
     fn shelf(&self, name: &[u8], path: Option<&[u8]>) -> Arc<Shelf<Derived>> {
@@ -92,7 +102,7 @@ impl Library {
     }
 
     fn read(&self, name: &str, class: Loaded, path: Option<&[u8]>) -> Result<Arc<Derived>, Thrown> {
-        let (blueprint, files) = read_class(class)?;
+        let (blueprint, files) = read_class(class, self.services.clone())?;
         let derived = self.derived(blueprint, files, path)?;
         *self.shelf(name.as_bytes(), path).lock() = Some(derived.clone());
         Ok(derived)
@@ -122,7 +132,7 @@ impl Library {
         if let Some(known) = known.filter(|known| known.watch.holds(&now)) {
             return Ok(known);
         }
-        let (blueprint, mut files) = read_closure(closure)?;
+        let (blueprint, mut files) = read_closure(closure, self.services.clone())?;
         let is_told_by_its_line = files.source(&site.file).has_one_function_on(site.line);
         let derived = self.derived(blueprint, files, None)?;
         *shelf.lock() = is_told_by_its_line.then(|| derived.clone());

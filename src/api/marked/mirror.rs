@@ -160,6 +160,10 @@ impl Files {
         self.sources.entry(path.to_vec()).or_insert_with(read).clone()
     }
 
+    pub fn have_docblocks(&self) -> bool {
+        self.sources.values().any(|source| source.has_docblocks)
+    }
+
     /// The imports in force where a class or a function is written.
     pub fn scope(&mut self, code: &Mirror) -> Result<Scope, Thrown> {
         let line = code.ask("getstartline", &[])?.as_int().unwrap_or(0) as usize;

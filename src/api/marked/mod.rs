@@ -7,6 +7,7 @@
 pub mod attribute;
 mod callback;
 mod entries;
+mod foreign;
 mod handler;
 mod hydrate;
 mod identity;
@@ -23,6 +24,7 @@ use super::server::Server;
 use crate::protocol::Kind;
 use crate::reflect::Role;
 use crate::zend::{Class, Frame, Obj, Owned, Param, Thrown, Type, Zv, throw};
+pub use foreign::refuse_handler_guards;
 pub use handler::Handler;
 pub use identity::DiscoveredInfo;
 use library::{Derived, Library};
@@ -40,7 +42,7 @@ enum Arrival {
 }
 
 pub fn register(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    let library = Library::open();
+    let library = Library::open(Server::of(frame.this())?.services());
     for source in frame.variadic().map(Zv::to_owned) {
         if !REGISTER_PARAMS[0].kind.admits(&source) {
             return Err(throw(
@@ -57,7 +59,7 @@ pub fn register(frame: &Frame<'_>) -> Result<Owned, Thrown> {
 }
 
 pub fn discover(frame: &Frame<'_>) -> Result<Owned, Thrown> {
-    for derived in Library::open().discover(frame.arg(0).bytes())? {
+    for derived in Library::open(Server::of(frame.this())?.services()).discover(frame.arg(0).bytes())? {
         add(frame.this(), derived, Owned::NULL, Arrival::Discovered)?;
     }
     Ok(frame.this().to_owned())
@@ -93,6 +95,11 @@ fn add(object: Obj<'_>, derived: Arc<Derived>, target: Owned, arrival: Arrival) 
         identity::apply(object, info, arrival)?;
     }
     let server = Server::of(object)?;
+    if let Some(need) = blueprint.framework_need.as_ref().filter(|_| server.bridge().is_none()) {
+        return Err(invalid(format!(
+            "{need} is honoured only by a server of roxy's Laravel provider or Symfony bundle. Use one, or #[Inject]."
+        )));
+    }
     let mount = Mount::create(derived.clone(), target, &server, arrival);
     for entry in &blueprint.entries {
         server.registry().add_mount(entry, &mount)?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::library::Derived;
 use super::{Arrival, Handler};
+use crate::api::bridge::{Bridge, Services};
 use crate::api::exception::invalid;
 use crate::api::registry::family;
 use crate::api::server::Server;
@@ -18,8 +19,9 @@ const CONTAINER: usize = 1;
 const IS_DISCOVERED: usize = 2;
 /// An object that we make serves one call, since `prepare` may have replaced the services that it holds.
 const IS_FORGETFUL: usize = 3;
+const BRIDGE: usize = 4;
 /// Null until a class that was given by name is first called.
-const TARGET: usize = 4;
+const TARGET: usize = 5;
 
 pub static CLASS: Class = Class::sealed(roxy!("Internal\\Mount"))
     .not_serializable()
@@ -28,6 +30,7 @@ pub static CLASS: Class = Class::sealed(roxy!("Internal\\Mount"))
         Property::private("container", Type::OBJECT.or_null()),
         Property::private("isDiscovered", Type::BOOL),
         Property::private("isForgetful", Type::BOOL),
+        Property::private("bridge", Type::OBJECT.or_null()),
         Property::variable("target", Type::OBJECT.or_null(), Initial::Null),
     ])
     .methods(&[Method::NO_CONSTRUCTOR]);
@@ -42,6 +45,7 @@ impl<'a> Mount<'a> {
             server.container().to_owned(),
             (arrival == Arrival::Discovered).into(),
             server.state.config.prepares_requests.into(),
+            server.bridge().map_or(Owned::NULL, Bridge::to_owned),
         ]);
         mount.as_object().expect("just built").update(TARGET, |slot| *slot = target);
         mount
@@ -79,6 +83,18 @@ impl<'a> Mount<'a> {
         let entry = derived.blueprint.position(Role::Defines(kind), key)?;
         let handler = Handler::create(self.0.to_owned(), derived.clone(), entry).as_object()?.closure_of("__invoke")?;
         Some(build_definition(kind, &derived.blueprint.entries[entry].fields, handler))
+    }
+
+    pub(super) fn services(self) -> Services {
+        Services::of(Bridge::of(self.0.slot(BRIDGE)), self.0.slot(CONTAINER))
+    }
+
+    /// What the framework supplies for the parameter `name` of `method`, or else of the mounted closure.
+    pub(super) fn framework_value(self, method: Option<&[String; 2]>, name: &str) -> Result<Owned, Thrown> {
+        let bridge = Bridge::of(self.0.slot(BRIDGE)).ok_or_else(|| invalid(format!("${name} needs a framework.")))?;
+        let function =
+            method.map_or_else(|| self.0.slot(TARGET).to_owned(), |names| Owned::list(names.iter().map(Owned::string)));
+        bridge.resolve(Loaded::require("ReflectionParameter")?.instantiate(&[function, Owned::string(name)])?)
     }
 
     /// What the container has under `id`. `is_optional` allows it to have nothing.

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use super::attribute::{INJECT, SCHEMA};
+use super::foreign::supplier;
 use super::mirror::{Files, Mirror, Problem, Read, members_of, to_json};
 use super::unsafe_class::refuse_if_unsafe;
+use crate::api::bridge::Services;
 use crate::api::{call_context, content, result};
 use crate::protocol::Expect;
 use crate::reflect::{Case, ClassType, Direction, Field, Form, JsonObject, Origin, Scalar, Scope, Ty, parse_type};
@@ -26,8 +28,9 @@ struct Place {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Callee {
-    Handler,
-    /// Here only `#[Inject]` injects, so a service that lacks it is refused, not built from client input.
+    Method,
+    Closure,
+    /// Here an interface is not injected by itself: without `#[Inject]` it is refused.
     Constructor,
 }
 
@@ -37,6 +40,9 @@ pub struct Types {
     pub classes: Vec<ClassType>,
     /// `#[Schema]` has added something, which may not compile.
     pub has_constraints: bool,
+    /// Names a parameter that only a framework can supply, if one has been read.
+    pub framework_need: Option<String>,
+    services: Services,
     known: HashMap<(String, Direction), usize>,
     /// The classes whose `jsonSerialize()` is being read.
     serializing: Vec<String>,
@@ -64,6 +70,10 @@ fn declared_type(member: &Mirror, getter: &str) -> Read<String> {
 }
 
 impl Types {
+    pub fn new(services: Services) -> Types {
+        Types { services, ..Types::default() }
+    }
+
     /// `class` is the one that declares the function.
     pub fn params(&mut self, function: &Mirror, class: Option<&Mirror>, callee: Callee) -> Read<Vec<Field>> {
         let source = documented(function, class)?;
@@ -100,7 +110,7 @@ impl Types {
         let declared = declared_type(param, "gettype")?;
         (field.is_optional, field.is_variadic) = (param.is("isoptional")?, param.is("isvariadic")?);
         let is_nullable = declared != "mixed" && param.is("allowsnull")?;
-        field.origin = origin(param, declared.trim_start_matches('?'), callee)?;
+        field.origin = self.origin(param, declared.trim_start_matches('?'), callee)?;
         if field.origin != Origin::Client {
             return Ok(Field { defaults_to_null: is_nullable && !field.is_optional, ..field });
         }
@@ -113,6 +123,48 @@ impl Types {
             self.read_default(param, &mut field)?;
         }
         self.constrain(param, field)
+    }
+
+    fn origin(&mut self, param: &Mirror, declared: &str, callee: Callee) -> Read<Origin> {
+        let is_class =
+            !declared.contains(['|', '&']) && !param.one("gettype")?.map_or(Ok(true), |ty| ty.is("isbuiltin"))?;
+        if declared.eq_ignore_ascii_case(call_context::NAME) {
+            return Ok(Origin::Context);
+        }
+        if declared.eq_ignore_ascii_case(crate::api::principal::NAME) {
+            return Ok(Origin::Principal);
+        }
+        if let Some(attribute) = supplier(param)? {
+            if param.is("isvariadic")? {
+                return Err(format!("{attribute} cannot supply a variadic parameter").into());
+            }
+            self.framework_need.get_or_insert(format!("{attribute} on ${}", param.name()?));
+            return Ok(Origin::Framework(
+                match (param.one("getdeclaringclass")?, param.one("getdeclaringfunction")?) {
+                    (Some(class), Some(method)) if callee != Callee::Closure => {
+                        Some([class.name()?, method.name()?].into())
+                    }
+                    _ => None,
+                },
+            ));
+        }
+        if let Some(inject) =
+            param.attributes(INJECT.name())?.first().and_then(|inject| Some(inject.as_object()?.slot(0).text()))
+        {
+            let id = inject.or(is_class.then(|| declared.into()));
+            return Ok(Origin::Service(
+                id.ok_or_else(|| "#[Inject] needs an id here, since the type is not one class".to_string())?,
+            ));
+        }
+        if is_class && let Some(class) = Loaded::autoload(declared)? {
+            let class = Mirror::of_class(class.name())?;
+            let is_value = class.is_a("DateTimeInterface")? || class.is("isenum")?;
+            let is_injected = callee != Callee::Constructor && class.is("isinterface")?;
+            if !is_value && (is_injected || self.services.has(&class.name()?)?) {
+                return Ok(Origin::Service(class.name()?));
+            }
+        }
+        Ok(Origin::Client)
     }
 
     fn read_default(&mut self, param: &Mirror, field: &mut Field) -> Read<()> {
@@ -212,7 +264,12 @@ impl Types {
         };
         let (id, is_object) = (self.classes.len(), matches!(form, Form::Object(_)));
         let description = if matches!(form, Form::Date) { None } else { class.doc()?.description };
-        self.classes.push(ClassType { name: key.0.clone(), form, keywords: described(description.as_deref()) });
+        self.classes.push(ClassType {
+            name: key.0.clone(),
+            direction: place.direction,
+            form,
+            keywords: described(description.as_deref()),
+        });
         self.known.insert(key, id);
         if is_object {
             let fields = self.nested(|types| match place.direction {
@@ -262,7 +319,11 @@ impl Types {
     }
 
     fn constructor_params(&mut self, class: &Mirror) -> Read<Vec<Field>> {
-        let (constructor, name) = (refuse_if_unsafe(class)?, class.name()?);
+        let name = class.name()?;
+        if self.services.has(&name)? {
+            return Err(format!("{name} is a service, so it can be only the whole type of a parameter").into());
+        }
+        let constructor = refuse_if_unsafe(class)?;
         let owner = constructor.one("getdeclaringclass")?;
         self.params(&constructor, owner.as_ref(), Callee::Constructor).map_err(|problem| problem.at(name))
     }
@@ -308,35 +369,6 @@ fn origin_of_property(class: &Mirror, name: &str) -> Read<Mirror> {
         }
     }
     Ok(class.clone())
-}
-
-fn origin(param: &Mirror, declared: &str, callee: Callee) -> Read<Origin> {
-    let is_class =
-        !declared.contains(['|', '&']) && !param.one("gettype")?.map_or(Ok(true), |ty| ty.is("isbuiltin"))?;
-    if declared.eq_ignore_ascii_case(call_context::NAME) {
-        return Ok(Origin::Context);
-    }
-    if declared.eq_ignore_ascii_case(crate::api::principal::NAME) {
-        return Ok(Origin::Principal);
-    }
-    if let Some(inject) =
-        param.attributes(INJECT.name())?.first().and_then(|inject| Some(inject.as_object()?.slot(0).text()))
-    {
-        let id = inject.or(is_class.then(|| declared.into()));
-        return Ok(Origin::Service(
-            id.ok_or_else(|| "#[Inject] needs an id here, since the type is not one class".to_string())?,
-        ));
-    }
-    if callee == Callee::Handler
-        && is_class
-        && let Some(class) = Loaded::autoload(declared)?
-    {
-        let class = Mirror::of_class(class.name())?;
-        if class.is("isinterface")? && !class.is_a("DateTimeInterface")? {
-            return Ok(Origin::Service(class.name()?));
-        }
-    }
-    Ok(Origin::Client)
 }
 
 fn cases(class: &str) -> Read<Vec<Case>> {

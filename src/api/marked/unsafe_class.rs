@@ -21,6 +21,13 @@ const MODEL_ATTRIBUTES: [&str; 4] = [
     "Cycle\\Annotated\\Annotation\\Entity",
 ];
 
+/// Who is calling, and with what request, is for the framework to say.
+const FRAMEWORK_BASES: [(&str, &str); 3] = [
+    ("Illuminate\\Contracts\\Auth\\Authenticatable", "it is a user"),
+    ("Symfony\\Component\\Security\\Core\\User\\UserInterface", "it is a user"),
+    ("Symfony\\Component\\HttpFoundation\\Request", "it is an HTTP request"),
+];
+
 /// The class's constructor, if a client may choose its arguments.
 pub fn refuse_if_unsafe(class: &Mirror) -> Read<Mirror> {
     let reason = match (hazard(class)?, class.one("getconstructor")?) {
@@ -45,6 +52,11 @@ fn hazard(class: &Mirror) -> Read<Option<&'static str>> {
         }
         if is_model(&ancestor)? {
             return Ok(Some("it is an ORM model"));
+        }
+    }
+    for (base, reason) in FRAMEWORK_BASES {
+        if class.is_a(base)? {
+            return Ok(Some(reason));
         }
     }
     Ok(if !class.is("isinstantiable")? {

@@ -113,7 +113,8 @@ pub enum Server {
     Command(Vec<OsString>),
 }
 
-pub fn parse(php: &OsStr, mut words: Vec<OsString>) -> Result<Invocation, String> {
+/// `php` is None where no program may be started.
+pub fn parse(php: Option<&OsStr>, mut words: Vec<OsString>) -> Result<Invocation, String> {
     let command = words.iter().position(|word| word == "--").map(|place| words.split_off(place).split_off(1));
     let mut line = Line::read(words).map_err(|error| format!("{error}."))?;
     let verb = line.words.pop_front().unwrap_or_else(|| "help".into());
@@ -125,10 +126,12 @@ pub fn parse(php: &OsStr, mut words: Vec<OsString>) -> Result<Invocation, String
     }
     let server = match command {
         Some(command) if command.is_empty() => return Err("A command must follow the --.".into()),
-        Some(command) => Server::Command(command),
+        Some(command) => php.map(|_| Server::Command(command)).ok_or(Program::FORBIDDEN)?,
         None => match line.words.pop_front().ok_or("Name a server: a PHP script, a URL, or -- and a command.")? {
             url if url.starts_with("http://") || url.starts_with("https://") => Server::Url(url),
-            path => script::command(php, &path).map(|command| Server::Script(path, command))?,
+            path => {
+                script::command(php.ok_or(Program::FORBIDDEN)?, &path).map(|command| Server::Script(path, command))?
+            }
         },
     };
     let kind = if matches!(server, Server::Url(_)) { URL } else { PROGRAM };

@@ -46,10 +46,11 @@ impl From<String> for Failure {
 }
 
 /// `php` is the interpreter for servers that are given as a script. Gives the exit code.
-pub fn run(php: OsString, words: Vec<OsString>) -> u8 {
+pub fn run(php: OsString, words: Vec<OsString>, may_start_programs: bool) -> u8 {
     let as_json = words.iter().take_while(|word| *word != "--").any(|word| word == "--json");
-    let outcome =
-        arguments::parse(&php, words).map_err(Failure::Usage).and_then(|invocation| perform(invocation, as_json));
+    let outcome = arguments::parse(may_start_programs.then_some(&php), words)
+        .map_err(Failure::Usage)
+        .and_then(|invocation| perform(invocation, as_json));
     outcome.unwrap_or_else(|failure| report(failure, as_json)) as u8
 }
 

@@ -7,15 +7,18 @@ use serde::{Deserialize, Serialize};
 use crate::access::Identity;
 use crate::dispatch::Config;
 use crate::json::Writer;
-use crate::protocol::Request;
+use crate::protocol::{OwnedHeaders, Request};
 
 /// Stored as JSON, as part of the format of a [`Task`](super::Task).
 #[derive(Serialize, Deserialize)]
 pub struct StoredCall {
     pub message: String,
     /// None if it did not come over HTTP.
-    pub headers: Option<Vec<(String, String)>>,
+    pub headers: Option<OwnedHeaders>,
     pub caller: Option<Identity>,
+    /// What a framework needs to rebuild the request, as JSON.
+    #[serde(default)]
+    pub captured: Option<String>,
 }
 
 fn binding(config: &Config, id: &str) -> Vec<u8> {
@@ -23,7 +26,7 @@ fn binding(config: &Config, id: &str) -> Vec<u8> {
 }
 
 impl StoredCall {
-    pub(super) fn of(request: &Request<'_>, caller: Option<Identity>) -> Self {
+    pub(super) fn of(request: &Request<'_>, caller: Option<Identity>, captured: Option<String>) -> Self {
         let message = Writer::build(|out| {
             out.raw(r#"{"jsonrpc":"2.0""#).key("method").str(request.method_name);
             for (key, value) in [("id", request.address.id), ("params", request.params)] {
@@ -31,10 +34,7 @@ impl StoredCall {
             }
             out.raw("}");
         });
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        let headers =
-            request.headers.map(|headers| headers.iter().map(|(name, value)| (text(name), text(value))).collect());
-        Self { message, headers, caller }
+        Self { message, headers: request.headers.map(OwnedHeaders::from), caller, captured }
     }
 
     pub(super) fn seal(&self, config: &Config, id: &str) -> io::Result<String> {

@@ -1,6 +1,6 @@
 //! Starting a task, and `tasks/get`, `tasks/update` and `tasks/cancel`.
 
-use super::{Runner, StoredCall, Task, TaskOptions};
+use super::{Records, Runner, StoredCall, Task, TaskOptions};
 use crate::dispatch::pipeline::Job;
 use crate::dispatch::{Definition, Exchange, Failure, Host, Outcome, Verdict, Waiting};
 use crate::protocol::extension::TASKS;
@@ -30,14 +30,14 @@ impl<H: Host> Job<'_, H> {
         options: &TaskOptions,
         exchange: Exchange,
     ) -> Result<Outcome, Failure> {
-        let (id, now, store) = (random_id(), unix_millis(), &**self.config.store());
+        let (id, now, records) = (random_id(), unix_millis(), Records::of(self.config));
         let caller = self.principal.map(|principal| self.host.identity(principal)).transpose()?;
-        let call = StoredCall::of(self.request, caller).seal(self.config, &id)?;
+        let call = StoredCall::of(self.request, caller, self.host.capture()?).seal(self.config, &id)?;
         let scopes = tool.rule().map(|rule| rule.scope_names()).unwrap_or_default();
         let task = Task::new(options, self.principal, scopes, Waiting::new(String::new(), exchange, 0), now);
-        task.add(store, &id, &call)?;
+        records.add(&id, &task, &call)?;
         // The client is told that the call failed, so it must not run after all.
-        self.offer(&id).inspect_err(|_| _ = Task::update(store, &id, Task::cancel))?;
+        self.offer(&id).inspect_err(|_| _ = records.update(&id, Task::cancel))?;
         self.note_verdict(Verdict::Task);
         let mut result = OpenResult::new(self.request.address).of_type("task");
         task.write(&mut result.out, &id, now);
@@ -59,6 +59,10 @@ impl<H: Host> Job<'_, H> {
         }
         let (id, remembers) = (request.required_target()?, self.host.task_runner() == Some(Runner::Queue));
         let unknown = || Error::invalid_params(format!("The task {} does not exist, or has expired.", excerpt(id)));
+        let credentials = request
+            .headers
+            .filter(|_| request.method == Method::UpdateTask)
+            .and_then(|headers| headers.get("authorization"));
         let attend = |task: &mut Task, now| {
             if !task.belongs_to(self.principal) {
                 return Err(unknown());
@@ -72,13 +76,13 @@ impl<H: Host> Job<'_, H> {
             }
             task.settle(now);
             match (request.method, request.responses) {
-                (Method::UpdateTask, Some(responses)) => task.answer(responses, now),
+                (Method::UpdateTask, Some(responses)) => task.answer(responses, credentials.as_deref(), now),
                 (Method::CancelTask, _) => task.cancel(now),
                 _ => {}
             }
             Ok(task.take_offer(remembers, now))
         };
-        let (task, is_due) = Task::update(&**self.config.store(), id, attend)?.ok_or_else(unknown)?;
+        let (task, is_due) = Records::of(self.config).update(id, attend)?.ok_or_else(unknown)?;
         if is_due? && let Err(failure) = self.offer(id) {
             // It is logged, and a later poll offers the task again.
             self.tell(failure);

@@ -6,11 +6,13 @@
 
 mod call;
 mod methods;
+mod records;
 mod state;
 
 use std::time::Duration;
 
 pub use call::StoredCall;
+pub use records::Records;
 pub use state::{Ending, Run, Task};
 
 /// How a tool runs as a task.

@@ -12,9 +12,8 @@ use crate::dispatch::Waiting;
 use crate::json::{Node, Writer};
 use crate::protocol::reply::{self, Reply};
 use crate::protocol::{Address, Dialect, Error, ErrorKind, Revision, random_id};
-use crate::store::{Store, unix_millis};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 // Times are in Unix milliseconds.
 /// A runner renews its lease this often.
@@ -112,36 +111,29 @@ impl Task {
         }
     }
 
-    pub(super) fn add(&self, store: &dyn Store, id: &str, sealed_call: &str) -> io::Result<()> {
-        let lifetime = Duration::from_millis(self.expires - self.created);
-        store.add_task(id, &serde_json::to_vec(self)?, sealed_call.as_bytes(), lifetime)
+    pub(super) fn lifetime(&self) -> Duration {
+        Duration::from_millis(self.expires - self.created)
     }
 
-    fn parse(stored: &[u8]) -> io::Result<Self> {
-        let task = serde_json::from_slice::<Task>(stored).ok().filter(|task| task.format == FORMAT);
-        task.ok_or_else(|| io::Error::other("the task was stored by a newer roxy"))
+    pub(super) fn parse(json: &[u8]) -> io::Result<Self> {
+        let task = serde_json::from_slice::<Task>(json).ok().filter(|task| (1..=FORMAT).contains(&task.format));
+        task.map(|task| Self { format: FORMAT, ..task })
+            .ok_or_else(|| io::Error::other("the task was stored by a newer roxy"))
     }
 
-    /// Applies `change`, again if another process got there first. None if there is no such task.
-    pub fn update<T>(
-        store: &dyn Store,
-        id: &str,
-        mut change: impl FnMut(&mut Task, u64) -> T,
-    ) -> io::Result<Option<(Task, T)>> {
-        while let Some(before) = store.task_state(id)? {
-            let mut task = Task::parse(&before)?;
-            let was_over = task.is_over();
-            let answer = change(&mut task, unix_millis());
-            let after = if was_over { None } else { Some(serde_json::to_vec(&task)?).filter(|after| *after != before) };
-            if after.map_or(Ok(true), |after| store.swap_task(id, &before, &after, task.is_over()))? {
-                return Ok(Some((task, answer)));
-            }
-        }
-        Ok(None)
-    }
-
-    fn is_over(&self) -> bool {
+    pub(super) fn is_over(&self) -> bool {
         matches!(self.stage, Stage::Completed(_) | Stage::Failed(_) | Stage::Cancelled)
+    }
+
+    /// Whether it holds a result, progress, a question or an answer.
+    pub(super) fn is_confidential(&self) -> bool {
+        match &self.stage {
+            Stage::Completed(_) | Stage::Asking(_) => true,
+            Stage::Queued { waiting, .. } | Stage::Running { waiting, .. } => {
+                self.message.is_some() || waiting.exchange.has_asked()
+            }
+            Stage::Failed(_) | Stage::Cancelled => false,
+        }
     }
 
     pub(super) fn belongs_to(&self, caller: Option<&Principal>) -> bool {
@@ -200,10 +192,11 @@ impl Task {
         }
     }
 
-    /// Takes those of `responses`, an object, whose keys are outstanding.
-    pub(super) fn answer(&mut self, responses: Node<'_>, now: u64) {
+    /// Takes those of `responses`, an object, whose keys are outstanding. `credentials` came with them.
+    pub(super) fn answer(&mut self, responses: Node<'_>, credentials: Option<&[u8]>, now: u64) {
         let Stage::Asking(waiting) = &mut self.stage else { return };
         if responses.entries().filter(|&(key, response)| waiting.accept_result(key, Some(response))).count() > 0 {
+            waiting.credentials = credentials.map(|header| String::from_utf8_lossy(header).into_owned());
             let waiting = waiting.clone();
             self.enter(
                 if waiting.is_over() { Stage::Queued { waiting, offered: 0 } } else { Stage::Asking(waiting) },
@@ -383,6 +376,6 @@ mod tests {
         ] {
             assert_eq!(shown(&stored(1, stage).unwrap(), member), value);
         }
-        assert!(stored(2, r#""Cancelled""#).is_err());
+        assert!(stored(3, r#""Cancelled""#).is_err());
     }
 }

@@ -36,11 +36,19 @@ impl Database {
 
     /// Runs `work`, creating the database if need be.
     pub fn with<T>(&self, state: &StateDir, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
+        self.with_file(state, self.inode(state), work)
+    }
+
+    fn with_file<T>(
+        &self,
+        state: &StateDir,
+        inode: Option<u64>,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> io::Result<T> {
         let path = state.open()?.join(self.file);
-        let inode = || path.metadata().ok().map(|file| file.ino());
-        let open = match IDLE.take(&path).filter(|(known, _)| *known == inode()) {
+        let open = match IDLE.take(&path).filter(|(known, _)| *known == inode) {
             Some(open) => open,
-            None => self.open(&path).map(|connection| (inode(), connection))?,
+            None => self.open(&path).map(|connection| (self.inode(state), connection))?,
         };
         let result = work(&open.1).map_err(failed)?;
         IDLE.keep(&path, open);
@@ -57,10 +65,8 @@ impl Database {
 
     /// The one value that `statement` gives, if any. Nothing is created for it.
     pub fn value(&self, state: &StateDir, statement: &str, values: impl Params) -> io::Result<Option<Vec<u8>>> {
-        if self.inode(state).is_none() {
-            return Ok(None);
-        }
-        self.with(state, |connection| {
+        let inode @ Some(_) = self.inode(state) else { return Ok(None) };
+        self.with_file(state, inode, |connection| {
             connection.prepare_cached(statement)?.query_one(values, |row| row.get(0)).optional()
         })
     }

@@ -1,4 +1,4 @@
-//! The store for one host, in the state directory: two SQLite files, a table of rates, and FIFOs.
+//! The store for one host, in the state directory: three SQLite files, a table of rates, and FIFOs.
 
 mod bell;
 mod database;
@@ -6,6 +6,7 @@ mod rates;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -42,6 +43,19 @@ static TASKS: Database = Database {
     settings: "PRAGMA wal_autocheckpoint = 4000; PRAGMA foreign_keys = ON",
 };
 
+static CLAIMS: Database = Database {
+    file: "claims.sqlite",
+    format: 1,
+    schema: "
+        CREATE TABLE claims (key BLOB PRIMARY KEY, expires INTEGER NOT NULL) WITHOUT ROWID;
+        CREATE INDEX claims_by_expiry ON claims (expires);",
+    // Its keys are random, so a larger cache would only fill up.
+    settings: "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = 16",
+};
+
+/// So that no caller pays for a whole backlog.
+const MOST_SWEPT: usize = 1024;
+
 const BELLS: &str = "bells";
 
 pub struct Embedded {
@@ -49,6 +63,8 @@ pub struct Embedded {
     server: String,
     /// With the process that opened it: a lock is shared with the copies that a fork makes.
     rates: Mutex<Option<(u32, RateTable)>>,
+    /// The second in which no expired task was left.
+    swept: AtomicI64,
 }
 
 fn now() -> i64 {
@@ -62,7 +78,7 @@ fn after(lifetime: Duration) -> i64 {
 impl Embedded {
     /// Nothing is created until it is needed.
     pub fn new(state: StateDir, server: &str) -> Self {
-        Self { state, server: server.to_owned(), rates: Mutex::new(None) }
+        Self { state, server: server.to_owned(), rates: Mutex::new(None), swept: AtomicI64::new(0) }
     }
 
     fn key(&self, parts: &[&str]) -> [u8; 32] {
@@ -109,6 +125,25 @@ impl Store for Embedded {
         MESSAGES.value(&self.state, statement, (self.key(key), now()))
     }
 
+    fn claim(&self, key: &[&str], lifetime: Duration) -> io::Result<bool> {
+        CLAIMS.write(&self.state, |database| {
+            database
+                .prepare_cached("DELETE FROM claims WHERE key IN (SELECT key FROM claims WHERE expires < ?1 LIMIT 8)")?
+                .execute([now()])?;
+            database
+                .prepare_cached(
+                    "INSERT INTO claims VALUES (?1, ?2) ON CONFLICT DO UPDATE SET expires = ?2 WHERE expires < ?3",
+                )?
+                .execute((self.key(key), after(lifetime), now()))
+                .map(|changed| changed == 1)
+        })
+    }
+
+    fn is_claimed(&self, key: &[&str]) -> io::Result<bool> {
+        let statement = "SELECT key FROM claims WHERE key = ?1 AND expires >= ?2";
+        Ok(CLAIMS.value(&self.state, statement, (self.key(key), now()))?.is_some())
+    }
+
     fn publish(&self, event: &[u8]) -> io::Result<()> {
         // A listener would have created it.
         if MESSAGES.inode(&self.state).is_some() {
@@ -141,11 +176,8 @@ impl Store for Embedded {
     }
 
     fn add_task(&self, id: &str, state: &[u8], call: &[u8], lifetime: Duration) -> io::Result<()> {
+        self.sweep()?;
         let is_added = TASKS.write(&self.state, |database| {
-            // A few at a time, so that no caller pays for a whole backlog.
-            database
-                .prepare_cached("DELETE FROM tasks WHERE id IN (SELECT id FROM tasks WHERE expires < ?1 LIMIT 64)")?
-                .execute([now()])?;
             let count = |pragma: &str| database.prepare_cached(pragma)?.query_one([], |row| row.get::<_, i64>(0));
             let pages = count("PRAGMA page_count")?;
             // Pages are 4 KiB.
@@ -164,7 +196,11 @@ impl Store for Embedded {
     }
 
     fn task_state(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
-        TASKS.value(&self.state, "SELECT state FROM tasks WHERE key = ?1 AND expires >= ?2", (self.key(&[id]), now()))
+        let statement = "SELECT state FROM tasks WHERE key = ?1 AND expires >= ?2";
+        match TASKS.value(&self.state, statement, (self.key(&[id]), now()))? {
+            None => self.sweep().map(|()| None),
+            found => Ok(found),
+        }
     }
 
     fn task_call(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
@@ -184,6 +220,21 @@ impl Store for Embedded {
                     .execute([key])?;
             }
             Ok(changed == 1)
+        })
+    }
+
+    fn sweep(&self) -> io::Result<()> {
+        let (now, expired) = (now(), "SELECT key FROM tasks WHERE expires < ?1 LIMIT ?2");
+        if self.swept.swap(now, Ordering::Relaxed) == now || TASKS.value(&self.state, expired, (now, 1))?.is_none() {
+            return Ok(());
+        }
+        TASKS.with(&self.state, |database| {
+            let statement = format!("DELETE FROM tasks WHERE key IN ({expired})");
+            if database.execute(&statement, (now, MOST_SWEPT as i64))? == MOST_SWEPT {
+                self.swept.store(0, Ordering::Relaxed);
+            }
+            // Deleting overwrites the pages, but the log still has their earlier contents.
+            database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
         })
     }
 }

@@ -85,6 +85,17 @@ impl Store for Redis {
         self.query(cmd("GETDEL").arg(self.key_of("entry", key)))
     }
 
+    fn claim(&self, key: &[&str], lifetime: Duration) -> io::Result<bool> {
+        // The command is sent again when its connection breaks, and may then meet its own claim.
+        let (key, ours) = (self.key_of("claim", key), random_secret()?);
+        self.query::<()>(cmd("SET").arg(&key).arg(&ours[..]).arg("NX").arg("PX").arg(lifetime.as_millis() as u64))?;
+        Ok(self.query::<Option<Vec<u8>>>(cmd("GET").arg(&key))?.is_some_and(|holder| holder == ours))
+    }
+
+    fn is_claimed(&self, key: &[&str]) -> io::Result<bool> {
+        self.query(cmd("EXISTS").arg(self.key_of("claim", key)))
+    }
+
     fn publish(&self, event: &[u8]) -> io::Result<()> {
         self.run(PUBLISH.key(self.key("events")).arg((event, MOST_EVENTS, EVENT_LIFETIME.as_secs())))
     }

@@ -3,6 +3,7 @@
 mod auth;
 mod origin;
 mod peer;
+mod relay;
 mod stream;
 mod watch;
 
@@ -11,9 +12,9 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 pub use auth::bearer_token;
-pub use origin::normalize_origin;
+pub use origin::{admit as admit_origin, normalize_origin, outside_sign};
 pub use peer::HEARTBEAT;
-use peer::HttpPeer;
+use peer::{HttpPeer, Leftovers};
 pub use stream::Stream;
 pub use watch::{Owner, Progress, Watch};
 
@@ -22,6 +23,9 @@ use crate::access::Principal;
 use crate::dispatch::{Host, Incoming, Outcome, Pipeline, Record, Waiting};
 use crate::protocol::reply::{self, Reply};
 use crate::protocol::{Address, Advice, Dialect, Error, Headers, Revision, Salvage, Session};
+
+/// Who sent a request, or why its credentials were refused.
+type Caller<'a> = Result<Option<&'a Principal>, &'a Error>;
 
 /// Longer ones are not ours.
 const LONGEST_SESSION_ID: usize = 2048;
@@ -53,13 +57,16 @@ pub struct Response {
 
 /// The client's end of a request that is being answered as it is handled.
 pub trait Connection {
-    /// Sends the head. Only the first call counts.
-    fn open(&self, head: &Head);
+    /// Sends the head, and says whether that can be done ahead of the reply. Only the first call counts.
+    fn open(&self, head: &Head) -> bool;
 
     fn is_open(&self) -> bool;
 
     /// Sends part of a stream at once. Says whether the client is still there.
     fn write(&self, bytes: &[u8]) -> bool;
+
+    /// Sends a response with no body while the request is still being handled, if that can be done.
+    fn end_early(&self, _: &Head) {}
 
     /// Whether the client has gone, if that can be known without writing.
     fn is_closed(&self) -> Option<bool> {
@@ -170,8 +177,13 @@ impl Head {
 
     /// Turns a request away before its body has been read.
     pub fn refusal(self, status: u16, message: impl Into<Box<str>>) -> Response {
+        let (head, bytes) = self.refused(status, message);
+        Response { head, body: Body::Bytes(bytes) }
+    }
+
+    pub fn refused(self, status: u16, message: impl Into<Box<str>>) -> (Head, Vec<u8>) {
         let nobody = Address { dialect: Dialect::Mcp(Revision::NEWEST), id: None };
-        self.json(Reply { status, ..reply::error(nobody, &Error::invalid_request(message)) })
+        self.conclude(Reply { status, ..reply::error(nobody, &Error::invalid_request(message)) }, false)
     }
 
     /// The head of any response to `request`, or the response that turns its origin away.
@@ -181,14 +193,24 @@ impl Head {
     }
 }
 
+/// Tells the client that its handler has ended the script.
+#[cold]
+fn report_crash(request: &Request<'_>, head: &Head, connection: Option<&dyn Connection>) {
+    if let Some(connection) = connection {
+        let reply = Salvage::of(request.body).reply(&Error::crashed());
+        let (head, body) = head.clone().conclude(reply, connection.is_open());
+        connection.finish(&head, &body);
+    }
+}
+
 /// One server-sent event.
 pub fn event(json: &[u8]) -> Vec<u8> {
     [b"event: message\ndata: ", json, b"\n\n"].concat()
 }
 
 impl<H: Host> Endpoint<'_, H> {
-    /// Answers `request`. With a `connection`, a handler's notifications turn the reply into a stream as
-    /// they come; without one, a request that wants them gets a stream that will run its handler.
+    /// Answers `request`. A handler's notifications turn the reply into a stream: as they come if `connection`
+    /// can be opened, and else together with the result.
     pub fn respond(&self, request: &Request<'_>, connection: Option<&dyn Connection>) -> Response {
         let config = self.pipeline.config;
         if let Some(metadata) = self.metadata(request) {
@@ -203,10 +225,13 @@ impl<H: Host> Endpoint<'_, H> {
             b"POST" if request.is_json() => self.post(request, head, connection, None),
             b"POST" => head.refusal(415, "The Content-Type must be application/json."),
             b"GET" if config.subscriptions && request.opens_session_stream() => match self.authenticate(request) {
-                Ok(found) => {
-                    let owner = Owner::new(found.as_ref().or(self.principal), request.session().as_ref());
-                    self.watch(request, head, Vec::new(), (Watch::Session, owner), connection)
-                }
+                Ok(found) => self.watch(
+                    request,
+                    head,
+                    Vec::new(),
+                    (Watch::Session, found.as_ref().or(self.principal)),
+                    connection,
+                ),
                 Err(error) => self.challenge(head, error.advice.as_deref()).json(Salvage::default().reply(&error)),
             },
             b"OPTIONS" => origin::preflight(head, &request.headers).with("allow", methods).empty(204),
@@ -224,30 +249,54 @@ impl<H: Host> Endpoint<'_, H> {
         connection: Option<&dyn Connection>,
         waiting: Option<Box<Waiting>>,
     ) -> Response {
-        let crashed = || {
-            if let Some(connection) = connection {
-                let reply = Salvage::of(request.body).reply(&Error::crashed());
-                let (head, body) = head.clone().conclude(reply, connection.is_open());
-                connection.finish(&head, &body);
-            }
-        };
-        let (session, found) = (request.session(), or_else_crashed(|| self.authenticate(request), crashed));
-        let caller = found.as_ref().map(|found| found.as_ref().or(self.principal));
+        let found = or_else_crashed(|| self.authenticate(request), || report_crash(request, &head, connection));
+        self.post_as(request, head, found.as_ref().map(|found| found.as_ref().or(self.principal)), connection, waiting)
+    }
+
+    #[inline]
+    fn handle(
+        &self,
+        request: &Request<'_>,
+        head: &Head,
+        caller: Caller<'_>,
+        connection: Option<&dyn Connection>,
+        waiting: Option<Box<Waiting>>,
+    ) -> (Outcome, Leftovers) {
+        let session = request.session();
         let owner = || Owner::new(caller.ok().flatten(), session.as_ref());
-        let peer = HttpPeer::new(self.hub, request, &owner, &head, connection);
-        // Only a request that has been admitted once has a stream already.
-        let is_counted = connection.is_some_and(Connection::is_open);
+        let peer = HttpPeer::new(self.hub, request, &owner, head, connection);
         let incoming = Incoming {
             body: request.body,
             headers: Some(&request.headers),
             session: session.as_ref(),
             peer: &peer,
             caller,
-            is_counted,
         };
-        let outcome = or_else_crashed(|| self.pipeline.handle(incoming, waiting), crashed);
-        let (events, issued) = peer.into_parts();
-        let head = issued.into_iter().fold(head, |head, session| head.with("mcp-session-id", session.id().to_owned()));
+        let outcome =
+            or_else_crashed(|| self.pipeline.handle(incoming, waiting), || report_crash(request, head, connection));
+        (outcome, peer.into_leftovers())
+    }
+
+    fn post_as(
+        &self,
+        request: &Request<'_>,
+        head: Head,
+        caller: Caller<'_>,
+        connection: Option<&dyn Connection>,
+        waiting: Option<Box<Waiting>>,
+    ) -> Response {
+        let (outcome, Leftovers { events, session, rounds }) = self.handle(request, &head, caller, connection, waiting);
+        let head = session.into_iter().fold(head, |head, session| head.with("mcp-session-id", session.id().to_owned()));
+        let caller = caller.ok().flatten();
+        for round in &rounds {
+            // Only an answer that is alone in its request can be accepted ahead of time.
+            let own =
+                (connection.filter(|_| matches!(outcome, Outcome::Accepted)), Head { status: 202, ..head.clone() });
+            if let Err(error) = self.go_on(round, caller, &own) {
+                let error = self.pipeline.tell("Passing on a client's answer", error.into());
+                return head.refusal(503, &*error.message);
+            }
+        }
         match outcome {
             Outcome::Accepted => head.empty(202),
             Outcome::Reply(reply) if !events.is_empty() => {
@@ -259,15 +308,14 @@ impl<H: Host> Endpoint<'_, H> {
                 let (head, bytes) = head.conclude(reply, connection.is_some_and(Connection::is_open));
                 Response { head, body: Body::Bytes(bytes) }
             }
-            Outcome::NeedsStream => Response { head: head.streaming(), body: Body::Stream(Box::new(Stream::Deferred)) },
             Outcome::Waiting(waiting) => {
-                self.watch(request, head, events, (Watch::Answers(waiting), owner()), connection)
+                self.watch(request, head, events, (Watch::Answers(waiting), caller), connection)
             }
             Outcome::Listening(_) if !request.accepts_stream() => {
                 head.refusal(406, "The Accept header must list text/event-stream.")
             }
             Outcome::Listening(subscription) => {
-                self.watch(request, head, events, (Watch::Subscription(*subscription), owner()), connection)
+                self.watch(request, head, events, (Watch::Subscription(*subscription), caller), connection)
             }
         }
     }

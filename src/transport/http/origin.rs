@@ -21,9 +21,36 @@ fn is_loopback(authority: &str) -> bool {
     !authority.contains('@') && authority.parse::<Authority>().is_ok_and(|authority| is_loopback_host(authority.host()))
 }
 
+/// The header that shows a request to have come from another machine, through a proxy or a tunnel, if one does.
+#[inline]
+pub fn outside_sign(headers: &http::HeaderMap) -> Option<&str> {
+    let is_local = |place: &str| {
+        let place = place.trim_matches([' ', '"']);
+        // The usual case first, since every request comes by here.
+        place.strip_prefix("127.0.0.1:").is_some_and(|port| port.bytes().all(|byte| byte.is_ascii_digit()))
+            || place == "unix:"
+            || is_loopback_host(place)
+            || is_loopback(place)
+    };
+    let is_local_hop = |pair: &str| match pair.trim().split_once('=') {
+        Some((key, place)) if key.eq_ignore_ascii_case("for") || key.eq_ignore_ascii_case("host") => is_local(place),
+        _ => true,
+    };
+    headers.iter().map(|(name, value)| (name.as_str(), value)).find_map(|(name, value)| {
+        let is_inside = match name {
+            "host" | "x-forwarded-for" | "x-forwarded-host" | "x-real-ip" => {
+                value.to_str().is_ok_and(|places| places.split(',').all(is_local))
+            }
+            "forwarded" => value.to_str().is_ok_and(|pairs| pairs.split([',', ';']).all(is_local_hop)),
+            _ => true,
+        };
+        (!is_inside).then_some(name)
+    })
+}
+
 /// The start of the response's head, or why the request is refused.
 #[inline]
-pub(super) fn admit(headers: &Headers<'_>, allowed: &[String]) -> Result<Head, String> {
+pub fn admit(headers: &Headers<'_>, allowed: &[String]) -> Result<Head, String> {
     let Some(sent) = headers.get("origin") else { return Ok(Head::default()) };
     let sent = String::from_utf8_lossy(&sent);
     let host_is_loopback = || headers.get("host").is_some_and(|host| str::from_utf8(&host).is_ok_and(is_loopback));

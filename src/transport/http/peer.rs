@@ -18,14 +18,24 @@ const MOST_HELD_BYTES: usize = 1 << 20;
 /// A comment, which clients ignore.
 pub const HEARTBEAT: &[u8] = b":\n\n";
 
+/// What the pipeline has said that is for the response to deal with.
+#[derive(Default)]
+pub(super) struct Leftovers {
+    /// Those that could not be sent.
+    pub events: Vec<u8>,
+    /// The session that `initialize` opened.
+    pub session: Option<Session>,
+    /// The rounds of questions that have had an answer, and whose calls are for this request to go on with.
+    pub rounds: Vec<String>,
+}
+
 pub(super) struct HttpPeer<'a> {
     hub: Hub<'a>,
     request: &'a Request<'a>,
     owner: &'a dyn Fn() -> Owner,
     head: &'a Head,
     connection: Option<&'a dyn Connection>,
-    held_events: RefCell<Vec<u8>>,
-    issued: Cell<Option<Session>>,
+    leftovers: RefCell<Leftovers>,
     log_level: OnceCell<Level>,
     last_check: Cell<Option<Instant>>,
     is_cancelled: Cell<bool>,
@@ -41,41 +51,23 @@ impl<'a> HttpPeer<'a> {
         head: &'a Head,
         connection: Option<&'a dyn Connection>,
     ) -> Self {
-        let (held_events, issued, log_level, last_check, is_cancelled, has_gone) = Default::default();
-        Self {
-            hub,
-            request,
-            owner,
-            head,
-            connection,
-            held_events,
-            issued,
-            log_level,
-            last_check,
-            is_cancelled,
-            has_gone,
-        }
+        let (leftovers, log_level, last_check, is_cancelled, has_gone) = Default::default();
+        Self { hub, request, owner, head, connection, leftovers, log_level, last_check, is_cancelled, has_gone }
     }
 
-    /// The events that could not be sent, and the session that `initialize` opened.
     #[inline]
-    pub fn into_parts(self) -> (Vec<u8>, Option<Session>) {
-        (self.held_events.into_inner(), self.issued.into_inner())
+    pub fn into_leftovers(self) -> Leftovers {
+        self.leftovers.into_inner()
     }
 
     fn send(&self, bytes: &[u8]) {
-        match self.connection {
-            _ if self.has_gone.get() || !self.request.accepts_stream() => {}
-            Some(connection) => {
-                if !connection.is_open() {
-                    connection.open(&self.head.streaming());
-                }
-                self.has_gone.set(!connection.write(bytes));
-            }
-            None if self.held_events.borrow().len() < MOST_HELD_BYTES => {
-                self.held_events.borrow_mut().extend_from_slice(bytes)
-            }
-            None => {}
+        if self.has_gone.get() || !self.request.accepts_stream() {
+            return;
+        }
+        match self.connection.filter(|connection| connection.is_open() || connection.open(&self.head.streaming())) {
+            Some(connection) => self.has_gone.set(!connection.write(bytes)),
+            None if bytes == HEARTBEAT || self.leftovers.borrow().events.len() >= MOST_HELD_BYTES => {}
+            None => self.leftovers.borrow_mut().events.extend_from_slice(bytes),
         }
     }
 
@@ -102,12 +94,10 @@ impl<'a> HttpPeer<'a> {
 
 impl Peer for HttpPeer<'_> {
     fn reach(&self) -> Reach {
-        match self.connection {
-            _ if !self.request.accepts_stream() => {
-                Reach::ReplyOnly("its Accept header does not list text/event-stream")
-            }
-            Some(_) => Reach::Live,
-            None => Reach::OnRequest,
+        if self.request.accepts_stream() {
+            Reach::Live
+        } else {
+            Reach::ReplyOnly("its Accept header does not list text/event-stream")
         }
     }
 
@@ -119,10 +109,13 @@ impl Peer for HttpPeer<'_> {
         let owner = (self.owner)();
         match (signal, owner.session()) {
             (Signal::Initialized(session), _) => {
-                self.issued.set(Some(session));
+                self.leftovers.borrow_mut().session = Some(session);
                 Ok(())
             }
-            (Signal::Answered { id, message }, _) => self.hub.deliver_answer(&owner.key, id, message),
+            (Signal::Answered { id, message }, _) => self
+                .hub
+                .deliver_answer(&owner.key, id, message)
+                .map(|round| self.leftovers.borrow_mut().rounds.extend(round)),
             (Signal::Cancelled(id), Some(session)) => self.hub.cancel(session, id),
             (Signal::LogLevel(level), Some(session)) => self.hub.set_log_level(session, level),
             (Signal::Subscription { uri, is_wanted }, Some(session)) => {

@@ -1,11 +1,14 @@
 //! Event streams that hold their process while they wait, as they must under a web SAPI.
 
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::peer::HEARTBEAT;
-use super::{Body, Connection, Endpoint, Head, Owner, Progress, Request, Response, Watch};
-use crate::dispatch::Host;
+use super::relay::Relay;
+use super::{Body, Connection, Endpoint, Head, Owner, Progress, Request, Response, Watch, event};
+use crate::access::{Identity, Principal};
+use crate::dispatch::{Host, Outcome};
 use crate::protocol::{Error, Salvage};
 use crate::store::Slot;
 use crate::transport::{Hub, wait};
@@ -17,8 +20,6 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(5);
 const SLOT_PATIENCE: Duration = Duration::from_millis(60);
 
 pub enum Stream {
-    /// The handler has yet to run.
-    Deferred,
     /// The handler has run, and these events are all that is left to send.
     Finished(Vec<u8>),
     Watching {
@@ -26,6 +27,7 @@ pub enum Stream {
         events: Vec<u8>,
         watch: Watch,
         owner: Owner,
+        caller: Option<Arc<Identity>>,
         slot: Option<Slot>,
     },
 }
@@ -37,24 +39,24 @@ impl<H: Host> Endpoint<'_, H> {
         request: &Request<'_>,
         head: Head,
         events: Vec<u8>,
-        (watch, owner): (Watch, Owner),
+        (watch, caller): (Watch, Option<&Principal>),
         connection: Option<&dyn Connection>,
     ) -> Response {
-        let error = match self.admit_stream() {
-            Ok(slot) => {
-                return Response {
-                    head: head.streaming(),
-                    body: Body::Stream(Box::new(Stream::Watching { events, watch, owner, slot })),
+        match (self.admit_stream(), watch) {
+            (Ok(slot), watch) => {
+                let watch = match watch {
+                    Watch::Answers(waiting) if slot.is_some() => Watch::Relay(Relay::new(request, waiting)),
+                    watch => watch,
                 };
+                let (owner, caller) = (Owner::new(caller, request.session().as_ref()), caller.map(Principal::identity));
+                let stream = Stream::Watching { events, watch, owner, caller, slot };
+                Response { head: head.streaming(), body: Body::Stream(Box::new(stream)) }
             }
-            Err(error) => error,
-        };
-        match watch {
-            Watch::Answers(mut waiting) => {
+            (Err(error), Watch::Answers(mut waiting)) => {
                 waiting.fail(error.message.to_string());
-                self.post(request, head, connection, Some(waiting))
+                self.post_as(request, head, Ok(caller), connection, Some(waiting))
             }
-            _ => {
+            (Err(error), _) => {
                 let mut reply = Salvage::of(request.body).reply(&error);
                 reply.status = 503;
                 head.json(reply)
@@ -90,64 +92,72 @@ impl<H: Host> Endpoint<'_, H> {
         }
     }
 
-    /// Writes the body of a response whose head has been sent.
-    pub fn run_stream(&self, request: &Request<'_>, mut stream: Stream, connection: &dyn Connection) {
-        loop {
-            let waiting = match stream {
-                Stream::Deferred => None,
-                Stream::Finished(events) => {
-                    connection.write(&events);
-                    return;
-                }
-                Stream::Watching { events, mut watch, owner, slot: _held } => {
-                    let progress = self.wait(&owner, &mut watch, events, connection);
-                    match (
-                        progress.unwrap_or_else(|error| watch.give_up(self.store_failed(error).message.to_string())),
-                        watch,
-                    ) {
-                        (Progress::Answered, Watch::Answers(waiting)) => Some(waiting),
-                        _ => return,
-                    }
-                }
-            };
-            match self.resume(request, connection, waiting).body {
-                Body::Bytes(rest) => stream = Stream::Finished(rest),
-                Body::Stream(next) => stream = *next,
+    /// Writes the body of a response whose head has been sent. It runs no handler.
+    pub fn run_stream(&self, request: &Request<'_>, stream: Stream, connection: &dyn Connection) {
+        let (mut out, mut watch, owner, caller, _held) = match stream {
+            Stream::Finished(events) => {
+                connection.write(&events);
+                return;
             }
+            Stream::Watching { events, watch, owner, caller, slot } => (events, watch, owner, caller, slot),
+        };
+        loop {
+            let progress = self
+                .wait(&owner, &mut watch, &mut out, connection)
+                .unwrap_or_else(|error| watch.give_up(self.store_failed(error).message.to_string()));
+            match watch.end(self.hub, &owner, &mut out).filter(|_| progress == Progress::Answered) {
+                Some(failed) if failed.is_over() => {
+                    let found = caller.map(Principal::from);
+                    let caller = Ok(self.principal.or(found.as_ref()));
+                    if let Outcome::Reply(reply) = self.handle(request, &Head::default(), caller, None, Some(failed)).0
+                    {
+                        out.extend(event(&reply.json));
+                    }
+                    break;
+                }
+                Some(next) => watch = Watch::Relay(Relay::new(request, next)),
+                None => break,
+            }
+        }
+        if !out.is_empty() {
+            connection.write(&out);
         }
     }
 
+    /// Leaves in `out` what is still to be sent.
     fn wait(
         &self,
         owner: &Owner,
         watch: &mut Watch,
-        mut out: Vec<u8>,
+        out: &mut Vec<u8>,
         connection: &dyn Connection,
     ) -> io::Result<Progress> {
         let mut inbox = self.hub.store().inbox()?;
-        let deadline = watch.patience(self.pipeline.config, owner).map(|patience| Instant::now() + patience);
-        let mut progress = watch.begin(self.hub, owner, &mut out)?;
+        let next_deadline =
+            |watch: &Watch| watch.patience(self.pipeline.config, owner).map(|patience| Instant::now() + patience);
+        let mut deadline = next_deadline(watch);
+        let mut progress = watch.begin(self.hub, owner, out)?;
         while progress == Progress::Waiting {
-            if !connection.write(if out.is_empty() { HEARTBEAT } else { &out }) || !inbox.is_current() {
-                return Ok(Progress::Cancelled);
-            }
+            let is_there = connection.write(if out.is_empty() { HEARTBEAT } else { out });
             out.clear();
+            if !is_there || !inbox.is_current() {
+                return Ok(Progress::Ended);
+            }
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let timeout = left.map_or(HEARTBEAT_INTERVAL, |left| left.min(HEARTBEAT_INTERVAL));
             self.pipeline.host.heed_signals();
             let _ = wait::readable([Some(inbox.as_fd())], Some(timeout));
             for event in Hub::events(&mut *inbox) {
                 if progress == Progress::Waiting {
-                    progress = watch.on_event(self.hub, owner, &event, &mut out)?;
+                    progress = watch.on_event(self.hub, owner, &event, out)?;
                 }
             }
-            if progress == Progress::Waiting && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                progress = watch.time_out();
+            if !out.is_empty() {
+                deadline = next_deadline(watch);
+            } else if progress == Progress::Waiting && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                progress = watch.time_out(self.hub);
+                deadline = next_deadline(watch);
             }
-        }
-        let farewell = watch.farewell();
-        if !farewell.is_empty() {
-            connection.write(&farewell);
         }
         Ok(progress)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::event;
+use super::relay::Relay;
 use crate::access::Principal;
 use crate::dispatch::{Config, Waiting};
 use crate::json::Writer;
@@ -17,6 +18,9 @@ use crate::transport::hub::{Event, Hub, call_digest};
 pub enum Watch {
     /// A handshake client's answers to a call's questions.
     Answers(Box<Waiting>),
+    /// What becomes of such a call, in the request that brings its answers.
+    #[serde(skip)]
+    Relay(Box<Relay>),
     Subscription(Subscription),
     /// A handshake client's GET stream.
     Session,
@@ -50,24 +54,33 @@ pub enum Progress {
     Waiting,
     /// The call can go on.
     Answered,
-    Cancelled,
+    Ended,
 }
 
 impl Watch {
+    fn waiting(&self) -> Option<&Waiting> {
+        match self {
+            Watch::Answers(waiting) => Some(waiting),
+            Watch::Relay(relay) => Some(relay.waiting()),
+            Watch::Subscription(_) | Watch::Session => None,
+        }
+    }
+
     /// Appends the stream's first events to `out`. Events must be being received by now.
     pub fn begin(&self, hub: Hub<'_>, owner: &Owner, out: &mut Vec<u8>) -> io::Result<Progress> {
-        match self {
-            Watch::Answers(waiting)
+        match (self, self.waiting()) {
+            (_, Some(waiting))
                 if owner.session().is_some_and(|session| hub.is_cancelled(session, &waiting.call_id)) =>
             {
-                return Ok(Progress::Cancelled);
+                return Ok(Progress::Ended);
             }
-            Watch::Answers(waiting) => {
-                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(&owner.key, id))?;
+            (_, Some(waiting)) => {
+                let round = if let Watch::Relay(relay) = self { relay.park(hub)? } else { "" };
+                waiting.unanswered_ids().try_for_each(|id| hub.expect_answer(&owner.key, id, round))?;
                 out.extend(waiting.messages().flat_map(|request| event(request.as_bytes())));
             }
-            Watch::Subscription(subscription) => out.extend(event(subscription.acknowledgement().as_bytes())),
-            Watch::Session => out.extend(super::peer::HEARTBEAT),
+            (Watch::Subscription(subscription), _) => out.extend(event(subscription.acknowledgement().as_bytes())),
+            _ => out.extend(super::peer::HEARTBEAT),
         }
         Ok(Progress::Waiting)
     }
@@ -89,10 +102,14 @@ impl Watch {
                 hub.take_answer(id)?.map(|message| waiting.accept(id, &message));
                 return Ok(if waiting.is_over() { Progress::Answered } else { Progress::Waiting });
             }
-            (Watch::Answers(waiting), Event::Cancelled(call))
-                if owner.session().is_some_and(|session| call_digest(session, &waiting.call_id) == *call) =>
+            (Watch::Relay(relay), Event::Relayed(round)) => return relay.receive(hub, round, out),
+            (watch, Event::Cancelled(call))
+                if owner
+                    .session()
+                    .zip(watch.waiting())
+                    .is_some_and(|(session, waiting)| call_digest(session, &waiting.call_id) == *call) =>
             {
-                return Ok(Progress::Cancelled);
+                return Ok(Progress::Ended);
             }
             (Watch::Subscription(subscription), Event::Changed(change)) => subscription.notification(change),
             (Watch::Session, Event::Changed(change @ Change::ResourceUpdated(uri))) => owner
@@ -110,29 +127,41 @@ impl Watch {
     pub fn patience(&self, config: &Config, owner: &Owner) -> Option<Duration> {
         match self {
             Watch::Answers(_) => Some(config.limits.input_timeout),
+            Watch::Relay(relay) => Some(relay.patience(config)),
             _ => owner
                 .expires
                 .map(|expires| Duration::from_secs(expires.saturating_sub(unix_seconds()).min(u32::MAX.into()))),
         }
     }
 
-    pub fn time_out(&mut self) -> Progress {
-        self.give_up(Waiting::TIMED_OUT.into())
+    pub fn time_out(&mut self, hub: Hub<'_>) -> Progress {
+        match self {
+            Watch::Relay(relay) => relay.time_out(hub),
+            _ => self.give_up(Waiting::TIMED_OUT.into()),
+        }
     }
 
     /// Stops waiting. A call goes on, to report `reason` as its result.
     pub fn give_up(&mut self, reason: String) -> Progress {
-        let Watch::Answers(waiting) = self else { return Progress::Cancelled };
-        waiting.fail(reason);
+        match self {
+            Watch::Answers(waiting) => waiting.fail(reason),
+            Watch::Relay(relay) => return relay.give_up(reason),
+            Watch::Subscription(_) | Watch::Session => return Progress::Ended,
+        }
         Progress::Answered
     }
 
-    /// The events that end the wait in good order.
-    pub fn farewell(&self) -> Vec<u8> {
+    /// Appends to `out` the events that end the wait in good order, and gives the call, if there is one.
+    pub fn end(self, hub: Hub<'_>, owner: &Owner, out: &mut Vec<u8>) -> Option<Box<Waiting>> {
         match self {
-            Watch::Answers(waiting) => waiting.withdrawals().flat_map(|json| event(json.as_bytes())).collect(),
-            Watch::Subscription(subscription) => event(&subscription.closing()),
-            Watch::Session => Vec::new(),
+            Watch::Answers(waiting) => {
+                out.extend(waiting.withdrawals().flat_map(|json| event(json.as_bytes())));
+                return Some(waiting);
+            }
+            Watch::Relay(relay) => return relay.end(hub, owner, out),
+            Watch::Subscription(subscription) => out.extend(event(&subscription.closing())),
+            Watch::Session => {}
         }
+        None
     }
 }

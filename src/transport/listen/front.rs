@@ -20,6 +20,7 @@ use super::supervisor::{self, Supervisor};
 use super::{Options, Owner};
 use crate::dispatch::Config;
 use crate::protocol::{Error, ErrorKind};
+use crate::store::SWEEP_INTERVAL;
 use crate::transport::process;
 use crate::transport::tasks::Crew;
 
@@ -97,6 +98,7 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
     }
     spawn_local(dispatch(front.clone()));
     spawn_local(reload::watch(front.clone()));
+    spawn_local(sweep(front.clone()));
     supervisor::reconcile(front);
 
     let serving = async {
@@ -140,6 +142,14 @@ async fn serve(front: &Rc<Front>) -> io::Result<()> {
     front.until(|| front.supervisor.children.get() == 0).await;
     let _ = tokio::time::timeout(LAST_REPLIES, front.until(|| front.connections.get() == 0)).await;
     front.failure.take().map_or(Ok(()), Err)
+}
+
+async fn sweep(front: Rc<Front>) {
+    loop {
+        tokio::time::sleep(SWEEP_INTERVAL).await;
+        // A store that fails is reported by the calls that need it.
+        let _ = front.config().store().sweep();
+    }
 }
 
 /// Runs after the tasks that were ready before it, so it hands out all that they brought as one batch.

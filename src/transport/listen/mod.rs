@@ -23,7 +23,7 @@ use std::time::Duration;
 
 pub use accept::Address;
 pub use front::run;
-pub use worker::{Script, Worker};
+pub use worker::{ROLE, Script, Worker};
 
 use super::Hub;
 
@@ -31,6 +31,8 @@ pub struct Options {
     pub address: Address,
     /// Where metrics are served, if anywhere.
     pub metrics: Option<Address>,
+    /// Whether requests from other machines may be served with no authentication.
+    pub is_public: bool,
     pub workers: usize,
     /// Reload when a file that the script has loaded changes, or one in these directories.
     pub watch: Option<Vec<PathBuf>>,

@@ -14,7 +14,7 @@ use super::front::{Front, Phase};
 use super::job::{self, Job, Response};
 use crate::access::METADATA_PATH;
 use crate::protocol::{self, Error, ErrorKind, Salvage};
-use crate::transport::http::{Head, Request};
+use crate::transport::http::{Head, Request, outside_sign};
 
 /// Of a body that is too large, this much is read to find whom to answer.
 const SALVAGED_BYTES: usize = 64 << 10;
@@ -38,7 +38,14 @@ pub async fn answer(
     request: http::Request<Incoming>,
 ) -> Response {
     let busy = Busy::new(activity);
+    let is_exposed = !front.options.is_public && (site == Site::Metrics || !front.config().access.requires_principal);
     let mut response = match request.uri().path() {
+        path if is_exposed
+            && (path, site) != ("/health", Site::Mcp)
+            && let Some(header) = outside_sign(request.headers()) =>
+        {
+            refuse_outsider(header)
+        }
         "/metrics" if site == Site::Metrics => metrics(&front),
         _ if site == Site::Metrics => text(404, "Metrics are at /metrics.\n"),
         path if matches!(path, "/mcp" | "/mcp/")
@@ -56,6 +63,18 @@ pub async fn answer(
 
 fn text(status: u16, body: &'static str) -> Response {
     job::whole(&Head { status, ..Head::default() }.with("content-type", "text/plain; charset=utf-8"), body)
+}
+
+#[cold]
+fn refuse_outsider(header: &str) -> Response {
+    let (head, body) = Head::default().refused(
+        403,
+        format!(
+            "The header {header} shows that this request comes from another machine, and this address has no \
+             authentication. Configure some, or pass public: true to listen()."
+        ),
+    );
+    job::whole(&head, body)
 }
 
 fn metrics(front: &Front) -> Response {

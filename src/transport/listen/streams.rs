@@ -14,6 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::frame::Fields;
 use super::front::{Front, Phase};
 use super::job::Job;
+use crate::dispatch::Waiting;
 use crate::protocol::{Change, Error};
 use crate::store::Inbox;
 use crate::transport::Hub;
@@ -84,7 +85,7 @@ pub fn adopt(front: &Rc<Front>, mut job: Job, head: Fields<'_>, events: Vec<u8>,
         (Err(error), Watch::Answers(mut waiting)) => {
             waiting.fail_unsent(error.message.to_string());
             job.open(head, false);
-            resume(front, job, &Watch::Answers(waiting));
+            resume(front, job, &waiting);
         }
         (Err(error), _) => job.fail(&error, &front.config().allowed_origins),
     }
@@ -95,11 +96,9 @@ fn store_failed(error: io::Error) -> Error {
     Error::new(crate::protocol::ErrorKind::Busy, "The server cannot keep a stream open at the moment.")
 }
 
-fn resume(front: &Front, mut job: Job, watch: &Watch) {
-    if let Watch::Answers(waiting) = watch {
-        job.waiting = serde_json::to_vec(waiting).expect("a waiting call is plain data");
-        front.submit(job);
-    }
+fn resume(front: &Front, mut job: Job, waiting: &Waiting) {
+    job.waiting = serde_json::to_vec(waiting).expect("a waiting call is plain data");
+    front.submit(job);
 }
 
 async fn keep(
@@ -117,12 +116,13 @@ async fn keep(
         let progress = wait(&front, &stream, &mut watch, &owner, events, source)
             .await
             .unwrap_or_else(|error| watch.give_up(store_failed(error).message.to_string()));
-        let farewell = watch.farewell();
+        let mut farewell = Vec::new();
+        let waiting = watch.end(front.owner.hub(), &owner, &mut farewell);
         if !farewell.is_empty() {
             let _ = stream.send(farewell.into()).await;
         }
-        if progress == Progress::Answered {
-            resume(&front, job, &watch);
+        if let Some(waiting) = waiting.filter(|_| progress == Progress::Answered) {
+            resume(&front, job, &waiting);
         }
     }
     front.streams.open.update(|open| open - 1);
@@ -142,19 +142,19 @@ async fn wait(
     let mut next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
     while progress == Progress::Waiting {
         if !out.is_empty() && stream.send(std::mem::take(&mut out).into()).await.is_err() {
-            return Ok(Progress::Cancelled);
+            return Ok(Progress::Ended);
         }
         progress = tokio::select! {
             event = source.recv() => match event {
                 Ok(event) => watch.on_event(hub, owner, &event, &mut out)?,
                 Err(_) => watch.give_up("The server is too busy to wait for the answer.".into()),
             },
-            () = stream.closed() => Progress::Cancelled,
+            () = stream.closed() => Progress::Ended,
             _ = phase.wait_for(|&phase| phase > Phase::Serving) => watch.give_up("The server is shutting down.".into()),
             () = sleep_until(deadline.map_or(next_heartbeat, |deadline| deadline.min(next_heartbeat))) => {
                 next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
                 out.extend(HEARTBEAT);
-                if deadline.is_some_and(|deadline| deadline <= Instant::now()) { watch.time_out() } else { Progress::Waiting }
+                if deadline.is_some_and(|deadline| deadline <= Instant::now()) { watch.time_out(hub) } else { Progress::Waiting }
             }
         };
     }

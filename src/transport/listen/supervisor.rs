@@ -24,6 +24,7 @@ use super::pool::Stage;
 use super::{streams, worker};
 use crate::dispatch::Verdict;
 use crate::protocol::{self, Error, ErrorKind, Method, excerpt};
+use crate::transport::children::Children;
 use crate::transport::process;
 
 const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -125,7 +126,10 @@ async fn attend(front: Rc<Front>, id: u64, mut child: Child, socket: UnixStream,
     writing.abort();
     if overdue.is_some() {
         // It must be dead before its jobs are judged, or it could still claim one.
+        let busy_for = front.pool.borrow_mut().member(id).and_then(|member| member.busy_for());
+        let children = child.id().zip(busy_for).map(|(worker, busy_for)| Children::stop(worker, busy_for));
         let _ = child.kill().await;
+        children.into_iter().for_each(Children::kill);
     }
     let (stage, busy_for) = front.pool.borrow_mut().member(id).map(|member| (member.stage, member.busy_for())).unzip();
     let started = front.pool.borrow_mut().discharge(id);

@@ -11,7 +11,7 @@ use crate::dispatch::{Host, Record, Waiting};
 use crate::transport::http::{Body, Connection, Endpoint, Head, Request, Stream};
 use crate::transport::process;
 
-pub(super) const ROLE: &str = "worker";
+pub const ROLE: &str = "worker";
 
 /// The buffer for jobs returns to this size after a large one.
 const BUFFER: usize = 64 << 10;
@@ -19,6 +19,9 @@ const BUFFER: usize = 64 << 10;
 /// What a worker needs to know of the script that it is part of.
 pub trait Script {
     fn memory_used(&self) -> usize;
+
+    /// Runs `work`, and then puts back what that has changed in the process. Also says whether all could be.
+    fn call<T>(&self, work: impl FnOnce() -> T) -> (T, bool);
 
     /// The files that it has loaded, if they are more than `known`.
     fn files(&self, known: usize) -> Option<Vec<Vec<u8>>>;
@@ -60,10 +63,11 @@ impl Worker {
                 let (_, ticket, fields) = frame::read(&input[start..start + needed]).ok_or(ErrorKind::InvalidData)?;
                 start += needed;
                 if self.board.take(ticket) {
-                    self.run(endpoint, options, ticket, fields)?;
+                    let is_clean = self.run(endpoint, options, script, ticket, fields)?;
                     report_files();
                     served += 1;
-                    if process::is_fork()
+                    if !is_clean
+                        || process::is_fork()
                         || Some(served) == options.most_requests
                         || options.most_memory.is_some_and(|most| script.memory_used() > most)
                     {
@@ -86,26 +90,30 @@ impl Worker {
         }
     }
 
+    /// Says whether the process is fit for another call.
     fn run<H: Host>(
         &self,
         endpoint: &Endpoint<'_, H>,
         options: &Options,
+        script: &impl Script,
         ticket: Ticket,
         mut fields: Fields<'_>,
-    ) -> io::Result<()> {
+    ) -> io::Result<bool> {
         let waiting: Option<Box<Waiting>> =
             Some(fields.take_next()).filter(|json| !json.is_empty()).map(serde_json::from_slice).transpose()?;
         let client =
             Relay { worker: self, ticket, measures: options.metrics.is_some(), is_open: Cell::new(waiting.is_some()) };
-        let response = fields.with_request(|request: &Request<'_>| match waiting {
-            Some(waiting) => endpoint.resume(request, &client, Some(waiting)),
-            None => endpoint.respond(request, Some(&client)),
+        let (response, is_clean) = script.call(|| {
+            fields.with_request(|request: &Request<'_>| match waiting {
+                Some(waiting) => endpoint.resume(request, &client, Some(waiting)),
+                None => endpoint.respond(request, Some(&client)),
+            })
         });
         match response.body {
             Body::Bytes(bytes) => client.finish(&response.head, &bytes),
             Body::Stream(stream) => {
                 let Stream::Watching { events, watch, owner, .. } = *stream else {
-                    unreachable!("a live connection defers nothing")
+                    unreachable!("a live connection holds no events back")
                 };
                 let watch = serde_json::to_vec(&(watch, owner))?;
                 self.send(Kind::Watch, ticket, |out| {
@@ -114,7 +122,7 @@ impl Worker {
                 });
             }
         }
-        Ok(())
+        Ok(is_clean)
     }
 
     /// Says whether the front is still there. If not, the next read ends this worker.
@@ -138,10 +146,11 @@ struct Relay<'a> {
 }
 
 impl Connection for Relay<'_> {
-    fn open(&self, head: &Head) {
+    fn open(&self, head: &Head) -> bool {
         if !self.is_open.replace(true) {
             self.worker.send(Kind::Open, self.ticket, |out| frame::head_fields(out, head));
         }
+        true
     }
 
     fn is_open(&self) -> bool {

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::wire::Wire;
 use crate::dispatch::{Limits, Waiting};
 use crate::protocol::{Change, Error, Level, Salvage, Subscription};
+use crate::transport::children::Children;
 use crate::transport::process;
 
 const ROLE: &str = "stdio";
@@ -97,13 +98,15 @@ impl Link {
     }
 
     /// Replaces this process with a new run of the script, or ends it if the client has nothing more to say.
-    pub fn hand_over(&mut self) -> ! {
-        let status =
-            self.try_hand_over().inspect_err(|error| report!("the script could not be started again: {error}"));
+    pub fn hand_over(&mut self, children: Children) -> ! {
+        let status = self
+            .try_hand_over(&children)
+            .inspect_err(|error| report!("the script could not be started again: {error}"));
+        children.kill();
         process::exit_now(i32::from(status.is_err()))
     }
 
-    fn try_hand_over(&mut self) -> io::Result<()> {
+    fn try_hand_over(&mut self, children: &Children) -> io::Result<()> {
         if self.wire.has_ended() && self.wire.untaken().trim_ascii().is_empty() && self.client.parked.is_empty() {
             return self.close();
         }
@@ -112,7 +115,7 @@ impl Link {
         state.write_all(&[&serde_json::to_vec(&self.client)?, &b"\n"[..], self.wire.untaken()].concat())?;
         state.rewind()?;
         let [input, output] = self.wire.descriptors();
-        Err(process::relaunch(ROLE, &[input, output, state.as_fd()])?.exec())
+        Err(process::relaunch_killing(ROLE, &[input, output, state.as_fd()], children)?.exec())
     }
 
     pub fn close(&mut self) -> io::Result<()> {
@@ -243,6 +246,6 @@ impl Shared {
 /// Call when PHP has shut down, so that the script's shutdown functions and destructors have run.
 pub fn hand_over_if_crashed() {
     if let Some(shared) = CRASHED.lock().take().filter(|_| !process::is_fork()) {
-        shared.lock().hand_over();
+        shared.lock().hand_over(Children::default());
     }
 }

@@ -8,7 +8,7 @@ mod link;
 mod watcher;
 mod wire;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::os::fd::AsFd;
 use std::rc::Rc;
@@ -24,6 +24,10 @@ use super::{Hub, or_else_crashed, process, wait};
 use crate::access::Principal;
 use crate::dispatch::{Host, Incoming, Outcome, Peer, Pipeline, Reach, Signal, Waiting};
 use crate::protocol::{Error, Level, Session, Subscription};
+use crate::store::SWEEP_INTERVAL;
+
+/// Puts a message through the pipeline, in whatever surroundings the application gives a call.
+pub type Handle<'a> = &'a dyn Fn(Incoming<'_>, Option<Box<Waiting>>) -> Outcome;
 
 /// Serves until the input ends. `has_printed` says that the script has left text on standard output.
 pub fn serve<H: Host>(
@@ -31,12 +35,22 @@ pub fn serve<H: Host>(
     hub: Hub<'_>,
     principal: Option<&Principal>,
     has_printed: bool,
+    handle: Handle<'_>,
 ) -> io::Result<()> {
     let link = Link::take_over(pipeline.config.limits, has_printed)?;
     let session = RefCell::new(link.client.session.clone().map(|id| Rc::new(Session::from_id(id))));
     // Its tasks must outlive the hand-over after a crash, and a client that leaves to come back later.
     let crew = Crew::new(pipeline.config.limits.task_workers, false);
-    let server = Server { pipeline, hub, principal, shared: Shared::new(link), session, crew };
+    let server = Server {
+        pipeline,
+        hub,
+        principal,
+        shared: Shared::new(link),
+        session,
+        crew,
+        handle,
+        has_tasks: Cell::new(false),
+    };
     process::notice_forks();
     let watcher = watcher::start(server.shared.clone())?;
     hub.state.local_changes.replace(Some(Vec::new()));
@@ -58,6 +72,8 @@ struct Server<'a, H> {
     /// The link's session, parsed.
     session: RefCell<Option<Rc<Session>>>,
     crew: Crew,
+    handle: Handle<'a>,
+    has_tasks: Cell<bool>,
 }
 
 impl<H: Host> Server<'_, H> {
@@ -73,7 +89,8 @@ impl<H: Host> Server<'_, H> {
                 return link.close();
             }
             link.wire.flush()?;
-            let timeout = link.client.time_to_next_deadline();
+            let sweep = self.has_tasks.get().then_some(SWEEP_INTERVAL);
+            let timeout = link.client.time_to_next_deadline().into_iter().chain(sweep).min();
             drop(link);
             // Writing wakes the client, which may signal us before the wait below can be interrupted.
             self.pipeline.host.heed_signals();
@@ -99,6 +116,9 @@ impl<H: Host> Server<'_, H> {
             }
             if has_input {
                 self.shared.lock().wire.fill()?;
+            } else if sweep.is_some() {
+                // A store that fails is reported by the calls that need it.
+                let _ = self.hub.store().sweep();
             }
         }
     }
@@ -132,14 +152,13 @@ impl<H: Host> Server<'_, H> {
 
     fn handle(&self, message: Arc<[u8]>, waiting: Option<Box<Waiting>>) {
         let session = self.session.borrow().clone();
-        let outcome = self.pipeline.handle(
+        let outcome = (self.handle)(
             Incoming {
                 body: &message,
                 headers: None,
                 session: session.as_deref(),
                 peer: self,
                 caller: Ok(self.principal),
-                is_counted: false,
             },
             waiting,
         );
@@ -147,7 +166,7 @@ impl<H: Host> Server<'_, H> {
         link.running = None;
         match outcome {
             _ if link.is_cancelled(&message) => {}
-            Outcome::Accepted | Outcome::NeedsStream => {}
+            Outcome::Accepted => {}
             Outcome::Reply(reply) => link.wire.send(&reply.json),
             Outcome::Waiting(waiting) => link.park(&message, waiting),
             Outcome::Listening(subscription) => link.subscribe(&message, *subscription),
@@ -216,6 +235,7 @@ impl<H: Host> Peer for Server<'_, H> {
     }
 
     fn offer_task(&self, id: &str) -> io::Result<()> {
+        self.has_tasks.set(true);
         self.crew.offer(id)
     }
 

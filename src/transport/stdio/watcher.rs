@@ -12,6 +12,7 @@ use super::link::{Link, Shared, WatcherState};
 use crate::protocol::reply::OpenResult;
 use crate::protocol::{Error, Method, Request};
 use crate::thread::spawn_quiet;
+use crate::transport::children::Children;
 use crate::transport::process;
 
 /// A handler is slow once it has run for this long.
@@ -67,10 +68,11 @@ fn watch(shared: &Shared) {
 
 fn stand_in(link: &mut Link, elapsed: Duration) -> io::Result<()> {
     if let Some(limit) = link.limits.call_timeout.filter(|&limit| elapsed > limit) {
+        let children = Children::stop(std::process::id(), elapsed);
         link.fail_running(&Error::timed_out(limit));
         report!("a handler ran past callTimeout, so the script will now be started again");
         // The handler may be stuck in a system call, so PHP gets no chance to shut down.
-        link.hand_over();
+        link.hand_over(children);
     }
     let mut pongs = Vec::new();
     let Link { wire, cancelled, .. } = link;

@@ -17,7 +17,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use crate::thread::spawn_quiet;
 use crate::transport::process;
 
-const ROLE: &str = "tasks";
+pub const ROLE: &str = "tasks";
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
 /// So that a broken script is not started again at each poll.

@@ -3,15 +3,16 @@
 use std::io;
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Overtime;
-use crate::dispatch::{Peer, Reach, Run, Signal, Task};
+use crate::dispatch::{Peer, Reach, Records, Run, Signal};
 use crate::protocol::{Level, excerpt};
-use crate::store::{SharedStore, unix_millis};
+use crate::store::unix_millis;
 use crate::thread::spawn_quiet;
+use crate::transport::children::Children;
 use crate::transport::process;
 
 /// How late a cancellation or progress may be seen.
@@ -33,20 +34,21 @@ pub struct Pulse {
 }
 
 impl Pulse {
-    pub fn start(store: SharedStore, id: &str, run: Run, overtime: Overtime) -> io::Result<Self> {
+    pub fn start(records: Records, id: &str, run: Run, overtime: Overtime) -> io::Result<Self> {
         let shared = Arc::new((Mutex::new(Signs::default()), Condvar::new()));
-        let (theirs, id) = (shared.clone(), id.to_owned());
+        let (theirs, id, started) = (shared.clone(), id.to_owned(), Instant::now());
         let thread = spawn_quiet("roxy-task", move || {
             let (mut signs, alarm) = (theirs.0.lock(), &theirs.1);
             while alarm.wait_while_for(&mut signs, |signs| !signs.has_ended, TICK).timed_out() {
                 let progress = signs.progress.clone();
-                let renew = || Task::update(&*store, &id, |task, now| task.renew(&run, progress.as_deref(), now));
+                let renew = || records.update(&id, |task, now| task.renew(&run, progress.as_deref(), now));
                 // A store that is down says nothing of whether the task is wanted.
                 if let Ok(renewed) = MutexGuard::unlocked(&mut signs, renew) {
                     signs.is_unwanted = renewed.is_none_or(|(_, is_wanted)| !is_wanted);
                 }
                 if overtime == Overtime::Exit && !signs.has_ended && unix_millis() > run.deadline + LAST_CHANCE {
                     report!("a task ran past its timeout, so its process is ended");
+                    Children::stop(std::process::id(), started.elapsed()).kill();
                     process::exit_now(1);
                 }
             }

@@ -49,6 +49,16 @@ final class JwtTest extends AccessTestCase
         }
     }
 
+    public function testAnAccessTokenPassesUnderEachOfItsTypes(): void
+    {
+        $claims = self::$issuer->claims(['scope' => 'read', 'auth_time' => time()]);
+        foreach (['JWT', 'at+jwt', 'application/at+JWT'] as $type) {
+            $token = SigningKey::named()->sign($claims, ['typ' => $type]);
+
+            self::assertSame('owner', (new Caller($this->trusting(self::$issuer), $token))->call()->text());
+        }
+    }
+
     public static function badTokens(): iterable
     {
         $changes = [
@@ -62,6 +72,11 @@ final class JwtTest extends AccessTestCase
             'no issuer' => ['iss' => null],
             'bound to a key' => ['cnf' => ['jkt' => 'a thumbprint']],
             'no subject' => ['sub' => null],
+            'an ID token' => ['nonce' => 'n-0S6', 'auth_time' => time()],
+            'an ID token with the hash of its access token' => ['at_hash' => 'MTIz'],
+            'an ID token of Cognito' => ['token_use' => 'id'],
+            'a refresh token of Keycloak' => ['typ' => 'Refresh'],
+            'a logout token with no type' => ['events' => ['http://schemas.openid.net/event/backchannel-logout' => []]],
             'an empty subject' => ['sub' => ''],
         ];
         foreach ($changes as $name => $change) {
@@ -74,6 +89,9 @@ final class JwtTest extends AccessTestCase
         );
         $stranger = SigningKey::named('stranger');
 
+        yield 'a logout token' => [
+            static fn(Issuer $issuer) => SigningKey::named()->sign($issuer->claims(), ['typ' => 'logout+jwt']),
+        ];
         yield 'unsigned' => [static fn(Issuer $issuer) => $issuer->unsignedToken()];
         yield 'its signature cut off' => [static fn(Issuer $issuer) => preg_replace('/[^.]+$/', '', $issuer->token())];
         yield 'signed by a stranger' => [

@@ -120,16 +120,17 @@ final class PrincipalTest extends AccessTestCase
         $owner = new Caller($server, new Principal('owner'));
 
         self::assertStringNotContainsString('principal', $owner->request('tools/list')->body);
-        self::assertSame('owner', $owner->call('required', $forged)->text());
+        self::assertSame('owner', $owner->call('required')->text());
+        self::assertMentions($owner->call('required', $forged)->toolError(), 'principal', 'not an allowed');
         self::assertSame(
             'anonymous',
             (new Caller($server))
-                ->call('optional', $forged)
+                ->call('optional')
                 ->text(),
         );
         self::assertMentions(
             (new Caller($server))
-                ->call('required', $forged)
+                ->call('required')
                 ->toolError(),
             'authenticated',
         );

@@ -33,6 +33,13 @@ final class RedactionTest extends AccessTestCase
         $shown = ['pin' => '[redacted]', 'label' => 'shown'];
 
         yield 'a property' => [self::HIDDEN, self::SECRET, '[redacted]'];
+        foreach (['password', 'api_key', 'apiKey', 'X-Auth-Token', 'client_secret'] as $name) {
+            yield "an unmarked {$name}" => [
+                ['type' => 'object'],
+                [$name => self::SECRET, 'max_tokens' => 5],
+                [$name => '[redacted]', 'max_tokens' => 5],
+            ];
+        }
         yield 'a whole object' => [['type' => 'object', 'writeOnly' => true], $held, '[redacted]'];
         yield 'a nested property' => [$holder, $held, $shown];
         yield 'a misspelled property' => [$holder, ['pinn' => self::SECRET], ['pinn' => '[redacted]']];

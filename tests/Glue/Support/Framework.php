@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Tests\Glue\Support;
 
+use Petstack\Roxy\Tests\Support\Files;
+
 /** A real framework, with the application for it in tests/frameworks. */
 enum Framework: string
 {
@@ -41,6 +43,20 @@ enum Framework: string
             preg_match_all('~^```.*\n((?:<\?php //|#) (\S+)\n(?s).*?)^```$~m', $section[1], $blocks);
             $blocks[1] !== [] || throw new \LogicException("{$heading} has no example.");
             $files += array_combine($blocks[2], $blocks[1]);
+        }
+
+        return $files;
+    }
+
+    /** @return array<string, string> The files that make its application one with tenants. */
+    public function tenancy(): array
+    {
+        $files = [];
+        foreach (['common', $this->value] as $name) {
+            $folder = dirname(__DIR__, 2) . "/frameworks/tenancy/{$name}/";
+            foreach (Files::under($folder) as $file) {
+                $files[ltrim(substr($file, strlen($folder)), '/')] = file_get_contents($file);
+            }
         }
 
         return $files;

@@ -28,10 +28,14 @@ abstract class GlueTestCase extends TestCase
         return self::$sites[$framework->value] ??= new Site($framework);
     }
 
-    /** The arguments of roxy:stdio for a user. */
-    protected static function as(Framework $framework, string $user): string
+    /** @return list<string> The arguments of roxy:stdio for a user. The Laravel application has several routes. */
+    protected static function as(Framework $framework, ?string $user): array
     {
-        return '--user=' . ($framework === Framework::Laravel ? ['ada' => 1, 'bob' => 2][$user] : $user);
+        return match (true) {
+            $framework === Framework::Symfony => $user === null ? [] : ["--user={$user}"],
+            $user === null => ['--url=/mcp/public-stateless'],
+            default => ['--url=/api/mcp', '--user=' . ['ada' => 1, 'bob' => 2][$user]],
+        };
     }
 
     protected static function data(Call $call): array

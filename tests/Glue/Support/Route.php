@@ -16,12 +16,13 @@ final class Route implements Endpoint
         private readonly string $path,
         #[\SensitiveParameter]
         private readonly ?string $token,
+        private readonly array $headers = [],
     ) {}
 
     /** @param array<string, string|null> $headers */
     public function request(string $method, array $headers = [], string $body = ''): HttpExchange
     {
-        $headers += ['Authorization' => $this->token === null ? null : "Bearer {$this->token}"];
+        $headers += $this->headers + ['Authorization' => $this->token === null ? null : "Bearer {$this->token}"];
 
         return new HttpExchange($this->server->address, $method, $headers, $body, $this->path);
     }

@@ -81,9 +81,9 @@ final class Site
         return $this->web ??= WebServer::fastCgi($this->app);
     }
 
-    public function route(#[\SensitiveParameter] ?string $token, ?string $path = null): Route
+    public function route(#[\SensitiveParameter] ?string $token, ?string $path = null, array $headers = []): Route
     {
-        return new Route($this->web(), $path ?? $this->framework->path(), $token);
+        return new Route($this->web(), $path ?? $this->framework->path(), $token, $headers);
     }
 
     public function client(?string $user, ?string $path = null, Era $era = Era::Stateless): Client
@@ -105,6 +105,17 @@ final class Site
         );
 
         return $this->stdioServers[] = new StdioServer(new App($script, ini: ['error_log' => $this->app->logFile]));
+    }
+
+    /** Runs a queue's worker until it has done this many jobs, and returns its process id. */
+    public function work(int $jobs = 1): int
+    {
+        $worker = $this->framework === Framework::Laravel
+            ? $this->start('console.php', 'queue:work', 'database', '--queue=mcp', "--max-jobs={$jobs}")
+            : $this->start('console.php', 'messenger:consume', 'async', "--limit={$jobs}");
+        $output = $worker->finish();
+
+        return $worker->exitCode() === 0 ? $worker->pid : throw new \RuntimeException($output . $this->app->log());
     }
 
     public function start(string $script, string ...$arguments): Child

@@ -91,6 +91,7 @@ final class RandomType
             static fn(mixed $value): bool => (
                 is_object($value)
                 && property_exists($value, 'a')
+                && preg_grep('/^(a|b|toolCallId|_.*)$/sD', array_keys((array) $value), PREG_GREP_INVERT) === []
                 && ($first->accepts)($value->a)
                 && (!property_exists($value, 'b') || ($second->accepts)($value->b))
             ),

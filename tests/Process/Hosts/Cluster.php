@@ -27,7 +27,7 @@ final class Cluster
         foreach ([0, 1] as $host) {
             $app = App::fixture('tasks', ['store' => $this->redis->url(), 'subscriptions' => true]);
             $this->hosts[$host] = $kind === 'listen'
-                ? WebServer::listen($app, Listener::ARGUMENTS)
+                ? WebServer::listen($app, [...Listener::ARGUMENTS, 'public' => true])
                 : WebServer::fastCgi($app);
         }
         [$app, $address] = [new App(''), WebServer::freeAddress()];
@@ -51,7 +51,11 @@ final class Cluster
     {
         $dead = $this->hosts[$host];
         $dead->app->workspace->write('log', '');
-        $this->hosts[$host] = WebServer::listen($dead->app, [...Listener::ARGUMENTS, 'address' => $dead->address]);
+        $this->hosts[$host] = WebServer::listen($dead->app, [
+            ...Listener::ARGUMENTS,
+            'public' => true,
+            'address' => $dead->address,
+        ]);
     }
 
     /** Lets the held handlers of both hosts return. */

@@ -65,6 +65,11 @@ final class Table
     }
 
     /** Those meant for production, where one client's requests reach several workers. */
+    public static function supervised(): array
+    {
+        return self::of(EntryPoint::SUPERVISED);
+    }
+
     public static function pools(): array
     {
         return self::of([EntryPoint::FastCgi, EntryPoint::Listen]);

@@ -26,11 +26,21 @@ pub fn normalize(text: &str) -> Option<String> {
     if !offset.is_empty() {
         rest = offset.strip_prefix(['+', '-'])?;
         number(&mut rest, "", 2, 0..=23)?;
-        number(&mut rest, ":", 2, 0..=59)?;
+        if !rest.is_empty() {
+            let separator = if rest.starts_with(':') { ":" } else { "" };
+            number(&mut rest, separator, 2, 0..=59)?;
+        }
     }
     let microseconds = &fraction[..fraction.len().min(6)];
     (rest.is_empty() && !fraction.is_empty())
         .then(|| format!("{date}T{hour:02}:{minute:02}:{second:02}.{microseconds}{offset}"))
+}
+
+/// The format `date-time`, as the official TypeScript client checks it: it allows a space before the time, and an
+/// offset with no colon.
+pub fn is_date_time(text: &str) -> bool {
+    let after_minutes = text.get("2026-01-31T09:30".len()..).unwrap_or_default();
+    after_minutes.starts_with(':') && after_minutes.contains(['Z', 'z', '+', '-']) && normalize(text).is_some()
 }
 
 fn number(rest: &mut &str, separator: &str, width: usize, range: std::ops::RangeInclusive<u32>) -> Option<u32> {
@@ -50,6 +60,7 @@ mod tests {
             ("2000-02-29 08:05", "2000-02-29T08:05:00.0"),
             ("2026-12-31t23:59:59.123456789z", "2026-12-31T23:59:59.123456+00:00"),
             ("2026-01-01T00:00:00-03:30", "2026-01-01T00:00:00.0-03:30"),
+            ("2026-01-01T00:00:00+0200", "2026-01-01T00:00:00.0+0200"),
         ] {
             assert_eq!(normalize(text).as_deref(), Some(normal));
         }

@@ -1,0 +1,4 @@
+mcp:
+    host: '{tenant}.shop.test'
+    path: /api/{_locale}/{end}
+    controller: roxy.controller.default
