@@ -76,6 +76,9 @@ final class Destination
                 $parts[1] ?? throw new \InvalidArgumentException('--header must have the form "Name: value".'),
             );
         }
+        if ($user !== null && array_key_exists('authorization', array_change_key_case($headers))) {
+            throw new \InvalidArgumentException('Give either --user or a header Authorization.');
+        }
         if (array_key_exists('host', array_change_key_case($headers))) {
             throw new \InvalidArgumentException('Give the host in --url, and not in --header.');
         }

@@ -48,7 +48,14 @@ abstract class Replay
         $status = $response->getStatusCode();
         $what = $this->hasRun ? 'failed after the handler had run' : 'refused the call';
         $name = Response::$statusTexts[$status] ?? 'Unknown';
+        // What an HTTP client would have been told.
+        /** @var array{message?: mixed}|null $body */
+        $body = $response->isClientError() ? json_decode((string) $response->getContent(), associative: true) : null;
+        $reason = is_string($body['message'] ?? null) ? rtrim(" {$body['message']}") : '';
 
-        throw $this->refusal ?? new RoxyException("The application's middleware {$what}: {$status} {$name}.", $status);
+        throw $this->refusal ?? new RoxyException(
+            "The application's middleware {$what}: {$status} {$name}.{$reason}",
+            $status,
+        );
     }
 }

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Framework;
 
+use Petstack\Roxy\Exception\RoxyException;
 use Petstack\Roxy\Server;
 
 /**
@@ -18,15 +19,20 @@ final class Stdio
     {
         $bridge->destination = $destination;
         $server = null;
-        // What the server offers can depend on the tenant. This also reports a refusal before a client connects.
-        $bridge->run(null, [], '{"jsonrpc":"2.0","id":0,"method":"ping"}', null, static function () use (
-            $build,
-            &$server,
-        ): bool {
+        $keep = static function () use ($build, &$server): bool {
             $server = $build();
 
             return true;
-        });
+        };
+        try {
+            // What the server offers can depend on the tenant. This also reports a refusal before a client connects.
+            $bridge->run(null, [], '{"jsonrpc":"2.0","id":0,"method":"ping"}', null, $keep);
+        } catch (RoxyException $refusal) {
+            throw new \RuntimeException(
+                "{$refusal->getMessage()} Check --user, --header and --url, which is a path or a whole URL.",
+                previous: $refusal,
+            );
+        }
         /** @var Server $server */
         $server->run();
     }

@@ -4,12 +4,10 @@ declare(strict_types=1);
 
 namespace Petstack\Roxy\Laravel;
 
-use Illuminate\Auth\AuthManager;
 use Illuminate\Container\Attributes\Bind;
 use Illuminate\Container\Attributes\Scoped;
 use Illuminate\Container\Attributes\Singleton;
 use Illuminate\Container\Util;
-use Illuminate\Contracts\Auth\Authenticatable;
 use Illuminate\Http\Request;
 use Petstack\Roxy\Framework\Bridge;
 use Petstack\Roxy\Framework\Destination;
@@ -18,8 +16,8 @@ use Symfony\Component\HttpFoundation\Request as BaseRequest;
 /** @internal */
 final class LaravelBridge extends Bridge
 {
-    /** @var array<string, Authenticatable> Those whom a test acts as, by guard. */
-    public array $actingAs = [];
+    /** @var (\Closure(): void)|null Sets up the users and the session that a test has given no credentials for. */
+    public ?\Closure $test = null;
 
     public function __construct(
         private readonly string $server,
@@ -79,13 +77,20 @@ final class LaravelBridge extends Bridge
     #[\Override]
     protected function enter(?BaseRequest $request, Destination $destination, \Closure $core): void
     {
-        RequestState::apart(function () use ($request, $destination, $core): void {
-            foreach ($this->actingAs as $guard => $user) {
-                app(AuthManager::class)->guard($guard)->setUser($user);
+        $replay = function (ConfigChanges $changes) use ($request, $destination, $core): void {
+            if ($this->test !== null) {
+                ($this->test)();
             }
-            (new RouteReplay($this->users, $destination, $core))->run(
+
+            (new RouteReplay($this->users, $changes, $destination, $core))->run(
                 $request === null ? null : Request::createFromBase($request),
             );
-        });
+        };
+        // stdio has one tenant, whose calls may build on each other.
+        $this->destination === null
+            ? RequestState::apart(static fn(ConfigChanges $changes) => RequestState::keepingInstances(
+                static fn() => $replay($changes),
+            ))
+            : RequestState::apart($replay);
     }
 }

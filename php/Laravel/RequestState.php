@@ -21,13 +21,21 @@ use Illuminate\Support\Once;
  */
 final class RequestState
 {
-    /** Runs $work without the state of any earlier or enclosing request, and then brings that back. */
+    /**
+     * Runs $work without the state of any earlier or enclosing request, and then brings that back.
+     *
+     * @param \Closure(ConfigChanges): void $work
+     */
     public static function apart(\Closure $work): void
     {
         $app = app();
+        // Or they would add their services and settings to those that are undone.
+        $app->loadDeferredProviders();
+        $changes = new ConfigChanges();
         $auth = app(AuthManager::class);
         [$guard, $locale, $request] = [$auth->getDefaultDriver(), $app->getLocale(), app(Request::class)];
         $undos = [
+            $changes->undo(...),
             self::forgetInstances(),
             self::forgetLogContext(),
             Internals::swap($app, ['terminatingCallbacks' => []]),
@@ -38,13 +46,35 @@ final class RequestState
         ];
         self::forgetCaches();
         try {
-            $work();
+            $work($changes);
         } finally {
             array_walk($undos, static fn(\Closure $undo): mixed => $undo());
             $app->instance('request', $request);
             $auth->shouldUse($guard);
             $app->setLocale($locale);
             self::forgetCaches();
+        }
+    }
+
+    /** Runs $work, then forgets the application's singletons that it has made and the instances that it has set. */
+    public static function keepingInstances(\Closure $work): void
+    {
+        $app = app();
+        /** @var array<string, mixed> $before */
+        $before = Internals::get($app, 'instances');
+        try {
+            $work();
+        } finally {
+            /** @var array<string, mixed> $after */
+            $after = Internals::get($app, 'instances');
+            // Laravel's own hold connections and a test's data, and nothing of a tenant but its configuration.
+            $isLaravels = static fn(mixed $instance): bool => str_starts_with(
+                get_debug_type($instance),
+                'Illuminate\\',
+            );
+            Internals::set($app, [
+                'instances' => $before + array_filter(array_intersect_key($after, $app->getBindings()), $isLaravels),
+            ]);
         }
     }
 
@@ -55,7 +85,14 @@ final class RequestState
             /** @var list<string> $scoped */
             $scoped = Internals::get($app, 'scopedInstances');
 
-            return array_flip([...$scoped, 'session.store', 'auth.driver', Route::class]);
+            return array_flip([
+                ...$scoped,
+                'session.store',
+                'auth.driver',
+                'cache.store',
+                'filesystem.disk',
+                Route::class,
+            ]);
         };
         /** @var \Closure(): array<string, mixed> $instances */
         $instances = static fn(): mixed => Internals::get($app, 'instances');

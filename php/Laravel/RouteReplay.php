@@ -39,6 +39,7 @@ final class RouteReplay extends Replay
     /** @param \Closure(?Principal): bool $core */
     public function __construct(
         private readonly GuardUsers $users,
+        private readonly ConfigChanges $changes,
         Destination $destination,
         \Closure $core,
     ) {
@@ -79,6 +80,7 @@ final class RouteReplay extends Replay
 
     private function arrive(Request $request): BaseResponse
     {
+        $this->changes->apply();
         $session = $request->hasSession() ? $request->session() : null;
         if ($session instanceof Store) {
             // Saving it after a long task would undo what its user has done since, such as logging out.
@@ -93,6 +95,8 @@ final class RouteReplay extends Replay
     {
         $succeeded = ($this->core)($caller);
         $this->hasRun = true;
+        // Before middleware that puts the configuration back itself hides what the handler has connected to.
+        $this->changes->apply();
         if (app()->resolved(DeferredCallbackCollection::class)) {
             app(DeferredCallbackCollection::class)->invokeWhen(
                 static fn(DeferredCallback $callback): bool => $succeeded || $callback->always,
@@ -113,7 +117,11 @@ final class RouteReplay extends Replay
         $user = new GivenUser($this->users, $this->destination, $middleware);
         rescue($user->logIn(...), report: false);
         array_splice($middleware, $user->place, length: 0, replacement: [
-            fn(Request $request, \Closure $next): mixed => $this->refusalOf($user->logIn(...)) ?? $next($request),
+            function (Request $request, \Closure $next) use ($user): mixed {
+                $this->changes->apply();
+
+                return $this->refusalOf($user->logIn(...)) ?? $next($request);
+            },
         ]);
 
         return $middleware;

@@ -105,8 +105,8 @@ struct ThisScript<'a>(&'a PhpHost<'a>, &'a Scope);
 
 impl Script for ThisScript<'_> {
     #[inline]
-    fn call<T>(&self, work: impl FnOnce() -> T) -> (T, bool) {
-        (self.1.run(self.0, work), self.1.is_clean())
+    fn call<T>(&self, message: &[u8], work: impl FnOnce() -> T) -> (T, bool) {
+        (self.1.run(self.0, message, work), self.1.is_clean())
     }
 
     fn memory_used(&self) -> usize {

@@ -122,7 +122,7 @@ fn serve_stdio(server: &Server<'_>, principal: Option<&Principal>) -> Result<(),
     let host = PhpHost { scope: Some(&scope), ..server.serving(false) };
     let pipeline = Pipeline { host: &host, config: &server.state.config };
     let handle = |incoming: Incoming<'_>, waiting| {
-        scope.run(&host, || match server.bridge().filter(|_| !is_response(incoming.body)) {
+        scope.run(&host, incoming.body, || match server.bridge().filter(|_| !is_response(incoming.body)) {
             Some(bridge) => bridge.handle(&host, incoming, waiting, None),
             None => pipeline.handle(incoming, waiting),
         })

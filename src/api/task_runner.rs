@@ -142,7 +142,7 @@ fn run(
     };
     let pipeline = Pipeline { host: &host, config };
     let handle = |Resumed { incoming, waiting, caller, captured }: Resumed<'_>| {
-        scope.run(&host, || {
+        scope.run(&host, incoming.body, || {
             let caller = host.isolate(|| caller.map(|caller| sign_in(caller, incoming.headers)).transpose())?;
             let incoming = Incoming { caller: Ok(caller.as_ref()), ..incoming };
             Ok(match server.bridge() {

@@ -163,7 +163,7 @@ pub trait Host {
     /// All that can be stored of a caller.
     fn identity(&self, principal: &Principal) -> Result<Identity, Box<Fault>>;
 
-    /// Where the current request was sent, if the application tells such places apart. An exchange stays in one.
+    /// Where the current request was sent, if the application tells such places apart. A question or a task stays in one.
     fn place(&self) -> Result<Option<String>, Failure>;
 
     /// What the application needs to rebuild the current request for a task, as JSON.

@@ -16,15 +16,18 @@ pub fn mentions_secret(schema: &serde_json::Value) -> bool {
 }
 
 /// Words that make a name that of a secret.
-const SECRET_WORDS: [&str; 16] = [
+const SECRET_WORDS: [&str; 20] = [
     "authorization",
+    "bearer",
     "cookie",
     "credential",
     "credentials",
     "cvc",
     "cvv",
+    "dsn",
     "jwt",
     "otp",
+    "pass",
     "passcode",
     "passphrase",
     "passwd",
@@ -33,11 +36,21 @@ const SECRET_WORDS: [&str; 16] = [
     "secret",
     "secrets",
     "ssn",
+    "totp",
 ];
 
 /// The same, wherever they stand in a name that is written without separators.
-const SECRET_PARTS: [&str; 8] =
-    ["password", "apikey", "accesskey", "privatekey", "secretkey", "signingkey", "encryptionkey", "cardnumber"];
+const SECRET_PARTS: [&str; 9] = [
+    "password",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "secretkey",
+    "signingkey",
+    "encryptionkey",
+    "cardnumber",
+    "recoverycode",
+];
 
 /// Whether an argument of this name holds a secret, though nothing marks it: `password`, `apiKey`, `access_token`.
 pub fn is_secret_name(name: &str) -> bool {

@@ -14,9 +14,9 @@ pub struct Children(Vec<Pid>);
 impl Children {
     /// Suspends what the process `parent` has started within the last `span`, and what that has started.
     pub fn stop(parent: u32, span: Duration) -> Self {
-        let mut stopped = Vec::new();
+        let (since, mut stopped) = (ticks_before(span), Vec::new());
         loop {
-            let found = find(Pid::from_raw(parent as i32), span, &stopped);
+            let found = find(Pid::from_raw(parent as i32), since, &stopped);
             if found.is_empty() {
                 return Self(stopped);
             }
@@ -36,15 +36,20 @@ impl Children {
 
     /// Kills the children that [`Children::to_text`] has listed, and leaves no zombies.
     pub fn kill_listed(text: &str) {
-        let children: Vec<_> =
-            text.split(',').filter_map(|id| id.parse().ok().filter(|&id| id > 1)).map(Pid::from_raw).collect();
-        Self(children.clone()).kill();
-        children.into_iter().for_each(|child| _ = waitpid(child, None));
+        let children = text.split(',').filter_map(|id| id.parse().ok().filter(|&id| id > 1)).map(Pid::from_raw);
+        let killed: Vec<_> = children.filter(|&child| kill(child, Signal::SIGKILL).is_ok()).collect();
+        killed.into_iter().for_each(|child| _ = waitpid(child, None));
     }
 }
 
 #[cfg(target_os = "linux")]
-fn find(root: Pid, span: Duration, known: &[Pid]) -> Vec<Pid> {
+fn ticks_before(span: Duration) -> u64 {
+    let now = nix::time::ClockId::CLOCK_BOOTTIME.now();
+    now.map_or(u64::MAX, |now| Duration::from(now).saturating_sub(span).as_millis() as u64 / 10)
+}
+
+#[cfg(target_os = "linux")]
+fn find(root: Pid, since: u64, known: &[Pid]) -> Vec<Pid> {
     use std::collections::HashMap;
     use std::fs;
 
@@ -63,24 +68,43 @@ fn find(root: Pid, span: Duration, known: &[Pid]) -> Vec<Pid> {
     };
     let names = fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.file_name());
     let all: HashMap<_, _> = names.filter_map(|name| read(Pid::from_raw(name.to_str()?.parse().ok()?))).collect();
-    let uptime = fs::read_to_string("/proc/uptime").ok().and_then(|text| text.split(' ').next()?.parse::<f64>().ok());
-    let Some(since) = uptime.map(|uptime| ((uptime - span.as_secs_f64()) * 100.0) as u64) else { return Vec::new() };
-    let is_descendant = |process: &Process| {
-        // One that a shell has left behind has another parent by now, but is still in the group.
-        let is_orphan = process.group == root && all.get(&process.parent).is_none_or(|parent| parent.group != root);
-        process.parent == root || known.contains(&process.parent) || is_orphan
+    let Some(group) = all.get(&root).map(|root| root.group) else { return Vec::new() };
+    let open = fs::read_dir(format!("/proc/{root}/fd")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let pipes: Vec<_> = open
+        .filter(|descriptor| !descriptor.ends_with("1") && !descriptor.ends_with("2"))
+        .filter_map(|descriptor| {
+            fs::read_link(descriptor).ok().filter(|target| target.to_string_lossy().starts_with("pipe:"))
+        })
+        .collect();
+    let writes_to_root =
+        |id: Pid| fs::read_link(format!("/proc/{id}/fd/1")).is_ok_and(|output| pipes.contains(&output));
+    // One that a shell has left behind has another parent by now. From the first instant, it may be the last call's.
+    let is_left_behind = |id: Pid, process: &Process| {
+        process.group == group
+            && all.get(&process.parent).is_none_or(|parent| parent.group != group)
+            && ((group == root && process.started > since) || writes_to_root(id))
     };
-    let is_ours = |id: Pid| {
-        fs::read(format!("/proc/{id}/environ"))
-            .is_ok_and(|all| memchr::memmem::find(&all, super::process::HANDOVER.as_bytes()).is_some())
+    // A process for tasks leads a group, which a copy that the handler has forked does not.
+    let runs_tasks = |id: Pid, process: &Process| {
+        let is_marked =
+            |variables: Vec<u8>| memchr::memmem::find(&variables, super::process::HANDOVER.as_bytes()).is_some();
+        process.group == id && fs::read(format!("/proc/{id}/environ")).is_ok_and(is_marked)
     };
-    let candidates =
-        all.iter().filter(|(id, process)| **id != root && process.started + 1 >= since && !known.contains(id));
-    candidates.filter(|(id, process)| is_descendant(process) && !is_ours(**id)).map(|(id, _)| *id).collect()
+    let is_wanted = |&(&id, process): &(&Pid, &Process)| {
+        (id != root && process.started >= since && !known.contains(&id))
+            && (process.parent == root || known.contains(&process.parent) || is_left_behind(id, process))
+            && !runs_tasks(id, process)
+    };
+    all.iter().filter(is_wanted).map(|(&id, _)| id).collect()
 }
 
 /// Only Linux tells when a process was started, and by whom.
 #[cfg(not(target_os = "linux"))]
-fn find(_: Pid, _: Duration, _: &[Pid]) -> Vec<Pid> {
+fn ticks_before(_: Duration) -> u64 {
+    u64::MAX
+}
+
+#[cfg(not(target_os = "linux"))]
+fn find(_: Pid, _: u64, _: &[Pid]) -> Vec<Pid> {
     Vec::new()
 }

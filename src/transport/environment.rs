@@ -12,22 +12,34 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::LazyLock;
 
 /// The variable that `getenv` and `execvp` read.
 fn environ() -> *mut *const *const c_char {
-    // SAFETY: looks a name up as the program itself would. Every Unix has it.
-    let variable = unsafe { libc::dlsym(libc::dlopen(std::ptr::null(), libc::RTLD_LAZY), c"environ".as_ptr()) };
-    assert!(!variable.is_null(), "the C library has no environ");
-    variable.cast()
+    static VARIABLE: LazyLock<usize> = LazyLock::new(|| {
+        // SAFETY: looks a name up as the program itself would. Every Unix has it.
+        let variable = unsafe { libc::dlsym(libc::dlopen(std::ptr::null(), libc::RTLD_LAZY), c"environ".as_ptr()) };
+        assert!(!variable.is_null(), "the C library has no environ");
+        variable.expose_provenance()
+    });
+    std::ptr::with_exposed_provenance_mut(*VARIABLE)
+}
+
+/// Each `NAME=value`, followed by a NUL.
+pub fn block() -> Vec<u8> {
+    let mut block = Vec::with_capacity(4096);
+    // SAFETY: it is null, or a list of C strings that ends with null.
+    unsafe {
+        let list = Some(*environ()).filter(|list| !list.is_null());
+        let entries = (0..).map_while(move |place| Some(CStr::from_ptr((*list?.add(place)).as_ref()?)));
+        entries.for_each(|entry| block.extend_from_slice(entry.to_bytes_with_nul()));
+    }
+    block
 }
 
 pub fn variables() -> Vec<(OsString, OsString)> {
-    // SAFETY: it is null, or a list of C strings that ends with null.
-    let entries = unsafe {
-        let list = Some(*environ()).filter(|list| !list.is_null());
-        (0..).map_while(move |place| Some(CStr::from_ptr((*list?.add(place)).as_ref()?).to_bytes()))
-    };
-    let pairs = entries.filter_map(|entry| Some(entry.split_at(memchr::memchr(b'=', entry)?)));
+    let block = block();
+    let pairs = block.split(|&byte| byte == 0).filter_map(|entry| Some(entry.split_at(memchr::memchr(b'=', entry)?)));
     pairs.map(|(name, rest)| (OsStr::from_bytes(name).into(), OsStr::from_bytes(&rest[1..]).into())).collect()
 }
 

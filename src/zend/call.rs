@@ -66,10 +66,13 @@ pub fn call_method(object: Obj<'_>, lowercase_name: &str, arguments: &[Owned]) -
     )
 }
 
-/// False for one that is in `disable_functions`.
+/// False for one that is in `disable_functions`, even if the script has declared one in its place.
 pub fn has_function(lowercase_name: &str) -> bool {
-    // SAFETY: reads a global of this thread's.
-    find_function(unsafe { (*executor()).function_table }, lowercase_name).is_some()
+    // SAFETY: reads a global of this thread's. Every kind of function starts with its type.
+    unsafe {
+        find_function((*executor()).function_table, lowercase_name)
+            .is_some_and(|function| u32::from((*function).type_) == ffi::ZEND_INTERNAL_FUNCTION)
+    }
 }
 
 pub fn call_function(lowercase_name: &str, arguments: &[Owned]) -> Result<Owned, Thrown> {

@@ -180,7 +180,7 @@ impl Class {
     #[inline(always)]
     pub fn build<E>(&self, fill: impl FnOnce(Obj<'_>) -> Result<(), E>) -> Result<Owned, E> {
         // SAFETY: the class is registered and concrete, so this leaves an object with one count.
-        let object = unsafe { Owned::filled_by(|object| _ = ffi::object_init_ex(object, self.entry())) };
+        let object = unsafe { super::handlers::instantiate(self.entry()) };
         fill(object.as_object().expect("the class is concrete")).map(|()| object)
     }
 

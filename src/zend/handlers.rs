@@ -1,12 +1,15 @@
 //! The object handlers of native classes. They are the standard ones, but for one thing.
 //!
 //! `ArrayObject` writes straight into the properties of an object that it wraps, readonly or not, while we may have
-//! lent their values. It refuses an object whose `get_properties` is not the standard function.
+//! lent their values. It refuses an object whose `get_properties` is not the standard function. The few functions that
+//! do the same get no properties from ours.
 
 use std::ffi::c_int;
 use std::sync::LazyLock;
 
-use super::ffi;
+use super::class::built_in;
+use super::value::bytes_of;
+use super::{Obj, Owned, Zv, executor, ffi};
 
 struct Handlers(ffi::zend_object_handlers);
 
@@ -54,6 +57,43 @@ unsafe extern "C" fn create(class: *mut ffi::zend_class_entry) -> *mut ffi::zend
     }
 }
 
+/// As `object_init_ex`, which for a class of ours has nothing to check.
+///
+/// # Safety
+/// The class must be registered and concrete.
+#[inline(always)]
+pub(super) unsafe fn instantiate(class: *mut ffi::zend_class_entry) -> Owned {
+    // SAFETY: each way leaves an object with one count. A native class's defaults need no count of their own.
+    unsafe {
+        if !(*class)
+            .__bindgen_anon_2
+            .create_object
+            .is_some_and(|own| std::ptr::fn_addr_eq(own, create as unsafe extern "C" fn(_) -> _))
+        {
+            return Owned::filled_by(|object| _ = ffi::object_init_ex(object, class));
+        }
+        let (object, count) = (allocate(class), (*class).default_properties_count as usize);
+        let slots = (&raw mut (*object).properties_table).cast::<ffi::zval>();
+        (0..count).for_each(|slot| slots.add(slot).write((*class).default_properties_table.add(slot).read()));
+        Owned::from_raw(ffi::IS_OBJECT_EX, object)
+    }
+}
+
+/// Whether freeing this object can run no PHP code: it is of a native class, and holds only strings and plain values.
+#[inline]
+pub(super) fn is_inert(object: Obj<'_>) -> bool {
+    // SAFETY: the object is alive.
+    let (handlers, properties, flags) =
+        unsafe { ((*object.as_ptr()).handlers, (*object.as_ptr()).properties, (*object.as_ptr()).gc.u.type_info) };
+    std::ptr::eq(handlers, &HANDLERS.0)
+        && object.entry().destructor.is_null()
+        && properties.is_null()
+        // A WeakMap may hold something for it.
+        && flags & ffi::IS_OBJ_WEAKLY_REFERENCED == 0
+        && !object.is_shared()
+        && object.slots().iter().all(Zv::is_flat)
+}
+
 unsafe extern "C" fn clone(original: *mut ffi::zend_object) -> *mut ffi::zend_object {
     // SAFETY: as the engine clones any object: cloning the members expects undefined slots, and calls `__clone()`.
     unsafe {
@@ -67,8 +107,25 @@ unsafe extern "C" fn clone(original: *mut ffi::zend_object) -> *mut ffi::zend_ob
 }
 
 unsafe extern "C" fn properties(object: *mut ffi::zend_object) -> *mut ffi::zend_array {
-    // SAFETY: the engine's own argument is passed on.
-    unsafe { ffi::zend_std_get_properties(object) }
+    const WRITERS: [&[u8]; 3] = [b"array_walk", b"array_walk_recursive", b"mb_convert_variables"];
+    // SAFETY: a running frame's function is live. The engine's own argument is passed on, and it changes no empty table.
+    unsafe {
+        let running = (*executor()).current_execute_data.as_ref().and_then(|frame| frame.func.as_ref());
+        let name = running
+            .filter(|function| function.common.scope.is_null())
+            .and_then(|function| function.common.function_name.as_ref());
+        if !name.is_some_and(|name| WRITERS.contains(&bytes_of(name))) {
+            return ffi::zend_std_get_properties(object);
+        }
+        if (*executor()).exception.is_null() {
+            ffi::zend_throw_exception(
+                built_in("Error"),
+                c"Cannot modify the readonly properties of one of roxy's objects".as_ptr(),
+                0,
+            );
+        }
+        (&raw const ffi::zend_empty_array).cast_mut()
+    }
 }
 
 /// The standard function would build a table of properties, since `get_properties` is not the standard one.

@@ -194,19 +194,34 @@ pub fn require_once(path: &[u8]) -> Result<(), Thrown> {
     call_closure(&require, &[Owned::string(path)]).map(drop)
 }
 
-/// Whether a closure has attributes. For any other object: whether its class, a parent or its `method` has.
+/// Whether a closure has attributes, or the class that it is a method of. For any other object: whether its class, a
+/// parent or its `method` has.
 #[inline(always)]
 pub fn has_attributes(handler: &super::Zv, method: &str) -> bool {
     unsafe extern "C" {
         fn zend_get_closure_method_def(closure: *mut ffi::zend_object) -> *const ffi::zend_function;
     }
-    // SAFETY: a closure holds its function, and an object's class is linked.
+    // SAFETY: a closure holds its function and its class, and an object's class is linked.
     handler.as_object().is_some_and(|object| unsafe {
+        let in_lineage = |class: Option<&ffi::zend_class_entry>| {
+            std::iter::successors(class, |class| class.__bindgen_anon_1.parent.as_ref())
+                .any(|class| !class.attributes.is_null())
+        };
         if super::is_closure(handler) {
-            return !(*zend_get_closure_method_def(object.as_ptr())).common.attributes.is_null();
+            let function = &(*zend_get_closure_method_def(object.as_ptr())).common;
+            let is_method = function.fn_flags & ffi::ZEND_ACC_FAKE_CLOSURE != 0;
+            return !function.attributes.is_null()
+                || (is_method && in_lineage(callee(handler).and_then(|(.., class)| class.as_ref())));
         }
-        std::iter::successors(Some(object.entry()), |class| class.__bindgen_anon_1.parent.as_ref())
-            .any(|class| !class.attributes.is_null())
+        in_lineage(Some(object.entry()))
             || object.method(method).is_some_and(|function| !(*function).common.attributes.is_null())
     })
+}
+
+/// The class on which a closure such as `$object->method(...)` calls its method.
+pub fn called_class(closure: &super::Zv) -> Option<Loaded> {
+    let (function, _, class) = callee(closure)?;
+    // SAFETY: the function lives as long as the closure.
+    (unsafe { (*function).common.fn_flags } & ffi::ZEND_ACC_FAKE_CLOSURE != 0 && !class.is_null())
+        .then_some(Loaded(class, PhantomData))
 }

@@ -42,12 +42,12 @@ pub use exception::{Exception, Thrown, throw, with_warnings_thrown, without_trac
 pub use frame::{Frame, RawFrame, RawReturn, enter, running_file};
 pub use halt::{abandon, guard, is_halting};
 pub use lend::{Lendable, borrow, is_lent_here, lend};
-pub use loaded::{Loaded, bound_object, has_attributes, live_objects, require_once, site_of};
+pub use loaded::{Loaded, bound_object, called_class, has_attributes, live_objects, require_once, site_of};
 pub use memory::{has_room_for, has_room_for_string, without_collecting};
 pub use object::Obj;
 pub use opcache::{discards_docblocks, present_moment, request_moment};
 pub use signature::{Initial, Param, Signature, Type};
-pub use snapshot::{Ini, Snapshot, clear_stat_cache};
+pub use snapshot::{Ini, Snapshot, clear_stat_cache, forget_session_id, locale, set_locale};
 pub use touch::{Touch, suspect_all_queries, watch_functions};
 pub use value::{Owned, View, Zv};
 

@@ -2,7 +2,7 @@
 //!
 //! Holding a value makes PHP copy it before any change, so comparing pointers is enough to notice one.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, CString, c_int};
 
 use super::capture::output;
 use super::value::bytes_of;
@@ -19,6 +19,50 @@ pub fn clear_stat_cache() {
     }
     // SAFETY: frees the two names that the cache holds.
     unsafe { php_clear_stat_cache(false, std::ptr::null(), 0) };
+}
+
+/// The name that stands for all of the process's locale. PHP refuses it if it is long.
+pub fn locale() -> CString {
+    // SAFETY: with no name it only reads, and gives null or a C string.
+    unsafe {
+        libc::setlocale(libc::LC_ALL, std::ptr::null())
+            .as_ref()
+            .map(|name| CStr::from_ptr(name).to_owned())
+            .unwrap_or_default()
+    }
+}
+
+pub fn set_locale(name: &CStr) {
+    // SAFETY: as PHP's own function does it.
+    unsafe { libc::setlocale(libc::LC_ALL, name.as_ptr()) };
+}
+
+/// Leaves the session with no id, as at the start of a request. An empty one would keep it from reading its cookie.
+#[cold]
+pub fn forget_session_id() {
+    unsafe extern "C" {
+        static module_registry: ffi::zend_array;
+        #[cfg(php_zts)]
+        fn ts_resource_ex(id: c_int, thread: *mut std::ffi::c_void) -> *mut std::ffi::c_void;
+    }
+    // The module's globals are not public, so the id is found among the first of them by its address.
+    let marker = Owned::string("forgotten");
+    if call_function("session_id", std::slice::from_ref(&marker)).map_err(super::Thrown::catch).is_err() {
+        return;
+    }
+    // SAFETY: the registry holds pointers to modules, and this one's globals start with several pointers. The one that
+    // is the marker has a count on it, which is given up.
+    unsafe {
+        let Some(module) = Arr::from_raw((&raw const module_registry).cast_mut()).get("session") else { return };
+        let module = module.pointer::<ffi::zend_module_entry>();
+        #[cfg(not(php_zts))]
+        let globals = (*module).globals_ptr.cast::<*mut ffi::zend_string>();
+        #[cfg(php_zts)]
+        let globals = ts_resource_ex(*(*module).globals_id_ptr, std::ptr::null_mut()).cast::<*mut ffi::zend_string>();
+        if let Some(id) = (0..4).map(|place| globals.add(place)).find(|&id| *id == marker.pointer()) {
+            drop(Owned::from_raw(ffi::IS_STRING_EX, id.replace(std::ptr::null_mut())));
+        }
+    }
 }
 
 /// The ini values that differ from the configuration, each with its entry.
@@ -66,8 +110,8 @@ impl Ini {
 
     /// Says whether all could be put back.
     #[cold]
-    pub fn restore(&self) -> bool {
-        let is_restored = self.restore_where(|_| true);
+    pub fn restore(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+        let is_restored = self.restore_where(is_wanted);
         // SAFETY: a plain setting of this thread's.
         unsafe { (*executor()).error_reporting = self.error_reporting };
         is_restored

@@ -97,12 +97,14 @@ static WATCHED: &[Watched] = watched! {
     on_query =>
         "PDO" "exec", "PDO" "query", "PDOStatement" "execute",
         "SQLite3" "exec", "SQLite3" "query", "SQLite3" "querysingle", "SQLite3Stmt" "execute",
-        "mysqli" "query", "mysqli" "real_query", "mysqli" "multi_query", "mysqli" "execute_query", "mysqli_stmt" "execute",
-        "" "mysqli_query", "" "mysqli_real_query", "" "mysqli_multi_query", "" "mysqli_execute_query",
+        "mysqli" "query", "mysqli" "execute_query", "mysqli_stmt" "execute",
+        "" "mysqli_query", "" "mysqli_execute_query",
         "" "mysqli_stmt_execute", "" "mysqli_execute";
     on_prepare =>
         "PDO" "prepare", "SQLite3" "prepare", "mysqli" "prepare", "mysqli_stmt" "prepare", "mysqli_stmt" "__construct",
         "" "mysqli_prepare", "" "mysqli_stmt_prepare";
+    // These leave a result to be read, which blocks the connection until then.
+    |_| Touch::TRANSACTIONS.note() => "mysqli" "real_query", "mysqli" "multi_query", "" "mysqli_real_query", "" "mysqli_multi_query";
     // Its options may turn autocommit off.
     |_| Touch::TRANSACTIONS.note() => "PDO" "__construct", "PDO" "connect", "mysqli" "real_connect", "" "mysqli_real_connect";
 };
@@ -133,7 +135,9 @@ fn may_begin(arguments: &[Zv]) -> bool {
 }
 
 fn on_query(arguments: &[Zv]) {
-    if ANY_QUERY_COUNTS.with(Cell::get) || may_begin(arguments) {
+    const MYSQLI_USE_RESULT: i64 = 1;
+    let is_unbuffered = arguments.last().and_then(Zv::as_int) == Some(MYSQLI_USE_RESULT);
+    if ANY_QUERY_COUNTS.with(Cell::get) || is_unbuffered || may_begin(arguments) {
         Touch::TRANSACTIONS.note();
     }
 }

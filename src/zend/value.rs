@@ -166,6 +166,12 @@ impl Zv {
         unsafe { &*(&raw const (*self.pointer::<ffi::zend_reference>()).val).cast() }
     }
 
+    /// Whether it holds no other value that has a count.
+    #[inline(always)]
+    pub(super) fn is_flat(&self) -> bool {
+        self.type_info & REFCOUNTED == 0 || self.kind() == ffi::IS_STRING
+    }
+
     /// Adds a count, for a bitwise copy that the caller has made.
     #[inline(always)]
     pub(super) fn retain(&self) {
@@ -254,10 +260,20 @@ impl Owned {
         if halt::has_bailed_out() {
             return;
         }
-        let is_string = self.kind() == ffi::IS_STRING;
+        let is_inert = match self.view() {
+            View::Str(_) => true,
+            // SAFETY: it is counted, or it would not be destroyed. Giving up a shared one can start the collector.
+            View::Array(array) => unsafe {
+                (*self.pointer::<ffi::zend_refcounted_h>()).refcount == 1
+                    && array.len() <= 8
+                    && array.values().all(Zv::is_flat)
+            },
+            View::Object(object) => super::handlers::is_inert(object),
+            _ => false,
+        };
         // SAFETY: we hold the count that this gives up.
         let mut release = || unsafe { ffi::zval_ptr_dtor((&raw mut self.0).cast()) };
-        if is_string {
+        if is_inert {
             return release();
         }
         // A destructor can end the script, as a handler can.

@@ -266,6 +266,19 @@ class TypedArgumentTest extends ApiTestCase
         }
     }
 
+    public function testAGuardOnTheClassOfAnyHandlerIsRefused(): void
+    {
+        $guarded = new
+            #[IsGranted('ROLE_ADMIN')]
+            class {
+                public function __invoke(): void {}
+            };
+
+        foreach ([$guarded, [$guarded, '__invoke'], $guarded->__invoke(...)] as $handler) {
+            self::assertThrows(\InvalidArgumentException::class, fn() => $this->serve($handler), 'IsGranted');
+        }
+    }
+
     private function client(\Closure $source, mixed ...$options): Client
     {
         return new Client($this->server(...$options)->register($source));

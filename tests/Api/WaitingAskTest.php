@@ -118,6 +118,18 @@ final class WaitingAskTest extends ApiTestCase
         self::assertMentions($refusals[0]->toolError(), 'maxStreams');
     }
 
+    public function testAnAnswerAtAnotherHostNameRunsNoRound(): void
+    {
+        $client = $this->serveAsk();
+        $client->onEvent = static fn(array $request) => Route::HandshakeHttp->deliver(
+            $client->server,
+            self::response($request, self::ADA),
+            ['Host' => 'other.example.test', ...$client->headersFor()],
+        );
+
+        self::assertMentions($client->callTool()->toolError(), 'another URL');
+    }
+
     private function serveAsk(mixed ...$options): Client
     {
         return $this->serve(

@@ -33,6 +33,8 @@ final class InjectionTest extends GlueTestCase
         'config/packages/shop.yaml' => 'parameters: { shop: Shop }',
         'src/Sender.php' => '<?php namespace App; class Sender { function __construct(private string $dsn = "smtp://real") {} function dsn() { return $this->dsn; } }',
         'src/Filter.php' => '<?php namespace App; class Filter { function __construct(public Sender $sender, public ?string $text = null) {} }',
+        'src/Current.php' => '<?php namespace App; class Current { function __construct(public string $name = "acme") {} }',
+        'src/Listener.php' => '<?php namespace App; class Listener { function __construct(private Current $current) {} }',
         'src/Mcp/Supplied.php' => <<<'PHP'
             <?php namespace App\Mcp;
             use Symfony\Component\DependencyInjection\Attribute\Autowire;
@@ -42,7 +44,7 @@ final class InjectionTest extends GlueTestCase
             class Supplied {
                 #[\Petstack\Roxy\Attribute\AsTool]
                 function supplied(#[CurrentUser] InMemoryUser $user, #[Autowire('%shop%')] string $setting, \App\Sender $mailer,
-                    #[MapQueryParameter] string $other, \App\Filter $filter): string {
+                    #[MapQueryParameter] string $other, \App\Filter $filter, \App\Current $current): string {
                     return "{$user->getUserIdentifier()} $setting {$mailer->dsn()} $other $filter->text {$filter->sender->dsn()}";
                 }
             }

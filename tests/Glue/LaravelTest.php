@@ -149,7 +149,7 @@ final class LaravelTest extends GlueTestCase
         );
         $phpunit = $site->start('phpunit.php', '--no-configuration', "{$site->root}/tests");
 
-        self::assertStringContainsString('OK (4 tests', $phpunit->finish());
+        self::assertStringContainsString('OK (5 tests', $phpunit->finish());
     }
 
     public function testAControllerOfTheApplicationsOwnGetsTheServerThatItBound(): void

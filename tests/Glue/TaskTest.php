@@ -142,6 +142,76 @@ final class TaskTest extends GlueTestCase
         self::assertStringContainsString('The user cannot be found', Json::encode($bob->await($id)));
     }
 
+    /** Middleware that is right under PHP-FPM, where nothing outlives its request. */
+    public function testALaravelWorkerForgetsEachTenantsDatabaseAndSingletons(): void
+    {
+        $site = new Site(Framework::Laravel, [
+            ...Framework::Laravel->examples('Tasks'),
+            'routes/api.php' => '<?php app()->singleton(App\Label::class, fn () => new App\Label(config("tenant", "none")));
+                Route::mcp("/{tenant}/mcp")->middleware(["auth:api", App\UseTenant::class]);',
+            'app/Label.php' => '<?php namespace App; class Label { function __construct(public $text) {} }',
+            'app/UseTenant.php' => <<<'PHP'
+                <?php namespace App;
+                class UseTenant {
+                    function handle($request, $next) {
+                        if (($name = $request->route('tenant')) !== 'central') {
+                            config(['tenant' => $name, 'database.connections.sqlite.database' => base_path("$name.sqlite")]);
+                            config(['database.connections.own' => config('database.connections.sqlite')]);
+                            \DB::purge('sqlite');
+                            app()->instance('tenant', $name);
+                        }
+                        return $next($request);
+                    }
+                }
+                PHP,
+            'app/Mcp/Where.php' => <<<'PHP'
+                <?php namespace App\Mcp;
+                class Where {
+                    #[\Petstack\Roxy\Attribute\AsTool(task: true)]
+                    function where(\App\Label $label): string {
+                        $file = fn ($name) => basename(\DB::connection($name)->scalar('SELECT file FROM pragma_database_list'), '.sqlite');
+                        return implode(' ', [$file(null), $label->text, ...app()->bound('tenant') ? [app('tenant'), $file('own')] : []]);
+                    }
+                }
+                PHP,
+            'config/queue.php' => '<?php return ["connections" => ["database" => ["driver" => "database", "connection" => "jobs", "table" => "jobs", "queue" => "mcp"]]];',
+            'config/database.php' => '<?php return ["connections" => ["jobs" => ["driver" => "sqlite", "database" => database_path("database.sqlite")]]];',
+        ]);
+        $started = [];
+        foreach (['acme', 'globex', 'central'] as $tenant) {
+            $site->write("{$tenant}.sqlite", '');
+            $tasks = new Tasks($site->route('ada-token', "/api/{$tenant}/mcp"));
+            $id = $tasks->start('where');
+            $started[] = static fn(): string => $tasks->text($id);
+        }
+
+        $site->work(jobs: 3);
+
+        self::assertSame(
+            ['acme acme acme acme', 'globex globex globex globex', 'database none'],
+            array_map(static fn(\Closure $text): string => $text(), $started),
+        );
+    }
+
+    public function testASymfonyWorkerRunsEachTaskOfASessionsUser(): void
+    {
+        $site = new Site(Framework::Symfony, [
+            ...Framework::Symfony->examples('Tasks'),
+            'config/packages/security.yaml' => 'security: { firewalls: { mcp: { access_token: { token_handler: App\Security\TokenHandler } } } }',
+        ]);
+        $cookie = strtok($site->route('bob-token')->send(self::LIST)->header('set-cookie'), ';');
+        $bob = new Tasks($site->route(null, headers: ['Cookie' => $cookie]));
+        $ids = [$bob->start('whoami'), $bob->start('whoami')];
+
+        $site->work(jobs: 2);
+
+        self::assertSame(
+            ['bob', 'bob'],
+            array_map(static fn(string $id) => Json::decode($bob->text($id))['user'], $ids),
+        );
+        self::assertSame('ada', self::data($site->stdio('--user=ada')->call('whoami'))['user']);
+    }
+
     private static function withPublicRoute(Framework $framework): array
     {
         return (

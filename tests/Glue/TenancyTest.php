@@ -204,12 +204,12 @@ final class TenancyTest extends GlueTestCase
         $site->work(jobs: 2);
 
         $status = static fn(): int => $scarce->client->request('tools/list')->inbox->status();
+        self::assertSame(['1', '2'], array_map($scarce->text(...), $ids));
         self::assertSame([200, 429], [$status(), $status()]);
-        self::assertSame(['1', '2'], array_map((new Tasks(self::route($site, 'acme')))->text(...), $ids));
     }
 
     /** @dataProvider frameworks */
-    public function testAQuestionCannotBeAnsweredAtAnotherTenant(Framework $framework): void
+    public function testAQuestionOrATaskIsNotKnownAtAnotherTenant(Framework $framework): void
     {
         $site = self::shop($framework);
         $asked = (new Client(self::route($site, 'acme'), Era::Stateless))
@@ -222,6 +222,12 @@ final class TenancyTest extends GlueTestCase
             ->reply();
 
         self::assertStringContainsString('another URL', $reply['error']['message']);
+
+        $id = (new Tasks(self::route($site, 'acme')))->start('look');
+        $other = new Tasks(self::route($site, 'globex'));
+        $reply = $other->client->request('tasks/get', ['taskId' => $id])->reply();
+
+        self::assertStringContainsString('does not exist', $reply['error']['message']);
     }
 
     private static function shop(Framework $framework, string $kind = 'queued'): Site

@@ -7,6 +7,7 @@ namespace Petstack\Roxy\Laravel\Testing;
 use Illuminate\Auth\AuthManager;
 use Illuminate\Contracts\Auth\Authenticatable;
 use Illuminate\Contracts\Auth\Guard;
+use Illuminate\Contracts\Session\Session;
 use Illuminate\Http\Request;
 use Illuminate\Routing\Router;
 use Illuminate\Testing\TestResponse;
@@ -41,11 +42,18 @@ final class RouteEndpoint implements Endpoint
     public function runTask(string $id): bool
     {
         $factory = $this->factory();
-        // actingAs() leaves no credentials in the request.
         /** @var array<string, Guard> $guards */
         $guards = Internals::get(app(AuthManager::class), 'guards');
         $userOf = static fn(Guard $guard): ?Authenticatable => $guard->hasUser() ? $guard->user() : null;
-        $factory->bridge->actingAs = array_filter(array_map($userOf, $guards));
+        $users = array_filter(array_map($userOf, $guards));
+        $session = app(Session::class)->all();
+        // actingAs() and withSession() leave nothing in the request.
+        $factory->bridge->test = static function () use ($users, $session): void {
+            app(Session::class)->put($session);
+            foreach ($users as $guard => $user) {
+                app(AuthManager::class)->guard($guard)->setUser($user);
+            }
+        };
 
         return $factory->runTask($id);
     }

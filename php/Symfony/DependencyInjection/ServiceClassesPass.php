@@ -30,9 +30,24 @@ final class ServiceClassesPass implements CompilerPassInterface
         ]);
         $isService = fn(string $id): bool => $this->canBuild($container, $id) && !DataClass::is($container, $id);
         $services = array_fill_keys(array_filter($ids === false ? [] : $ids, $isService), value: true);
+        // What a service is given is a service too, however plain it looks.
+        foreach (array_keys($services) as $id) {
+            $services += array_fill_keys(self::dependencies($container, $id), value: true);
+        }
         foreach (array_keys($container->findTaggedServiceIds(RoxyExtension::BRIDGE_TAG)) as $id) {
             $container->getDefinition($id)->replaceArgument(4, $services);
         }
+    }
+
+    /** @return array<string> The ids among a service's arguments. */
+    private static function dependencies(ContainerBuilder $container, string $id): array
+    {
+        $references = array_filter(
+            $container->findDefinition($id)->getArguments(),
+            static fn(mixed $argument): bool => $argument instanceof Reference,
+        );
+
+        return array_map(strval(...), $references);
     }
 
     private function canBuild(ContainerBuilder $container, string $id): bool
@@ -42,9 +57,8 @@ final class ServiceClassesPass implements CompilerPassInterface
             $this->buildable[$id] = true;
             $definition = $container->findDefinition($id);
             $lacking = array_filter(
-                $definition->getArguments(),
-                fn(mixed $argument): bool => $argument instanceof Reference
-                && !$this->canBuild($container, (string) $argument),
+                self::dependencies($container, $id),
+                fn(string $other): bool => !$this->canBuild($container, $other),
             );
             $this->buildable[$id] = !$definition->isAbstract() && !$definition->hasErrors() && $lacking === [];
         }

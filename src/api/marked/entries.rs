@@ -1,7 +1,7 @@
 //! Reads a marked class or closure into a [`Blueprint`].
 
 use super::attribute::{self, HINTS};
-use super::foreign::{refuse_class_guards, refuse_guards};
+use super::foreign::{refuse_class_guards, refuse_guards, refuse_guards_of_called_class};
 use super::mirror::{Files, Mirror, Problem, Read, members_of};
 use super::mount::build_definition;
 use super::types::{Callee, Types, documented};
@@ -81,10 +81,7 @@ pub fn read_closure(closure: &Owned, services: Services) -> Read<(Blueprint, Fil
     let (mirror, mut reader) = (Mirror::new("ReflectionFunction", closure.clone())?, Reader::new(services));
     let (name, owner) = (mirror.name()?, mirror.one("getclosurescopeclass")?);
     owner.clone().map(|owner| reader.types.files.depend_on(owner)).transpose()?;
-    // As `$object->method(...)`, it is still a method of its class.
-    if let Some(class) = owner.as_ref().filter(|_| !name.contains("{closure")) {
-        refuse_class_guards(class).map_err(|problem| problem.at(format_args!("{name}()")))?;
-    }
+    refuse_guards_of_called_class(closure).map_err(|problem| problem.at(format_args!("{name}()")))?;
     let line = mirror.ask("getstartline", &[])?.as_int().unwrap_or(0);
     let (label, default_name) = match name.contains("{closure") {
         true => (format!("The closure at {}:{line}", mirror.text("getfilename")?), String::new()),

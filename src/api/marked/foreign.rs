@@ -1,7 +1,7 @@
 //! The attributes of Laravel and Symfony that must not be ignored on a handler.
 
 use super::mirror::{Mirror, Read};
-use crate::zend::{Loaded, Owned, is_closure};
+use crate::zend::{Loaded, Owned, called_class, is_closure};
 
 /// They guard a controller. A handler is not one, so there they would guard nothing.
 const GUARDS: [&str; 9] = [
@@ -75,10 +75,16 @@ pub fn refuse_class_guards(class: &Mirror) -> Read<()> {
     class.lineage()?.iter().try_for_each(refuse_guards)
 }
 
+/// As `$object->method(...)`, a closure is still a method of its class.
+pub fn refuse_guards_of_called_class(closure: &Owned) -> Read<()> {
+    called_class(closure).map_or(Ok(()), |class| refuse_class_guards(&Mirror::of_class(class.name())?))
+}
+
 /// For a handler that is not a marked one: a closure, or a subclass of a definition that overrides `method`.
 #[cold]
 pub fn refuse_handler_guards(handler: &Owned, method: &str) -> Read<()> {
     if is_closure(handler) {
+        refuse_guards_of_called_class(handler)?;
         return refuse_guards(&Mirror::new("ReflectionFunction", handler.clone())?);
     }
     let class = Mirror::new("ReflectionClass", handler.clone())?;

@@ -7,7 +7,8 @@ mod transactions;
 use std::cell::Cell;
 
 use super::host::PhpHost;
-use crate::protocol::Level;
+use crate::json::DEEPEST;
+use crate::protocol::{Level, Request, excerpt};
 use crate::zend::{self, Ini, Owned, Snapshot, Thrown, Touch, call_function, with_warnings_thrown};
 use session::Session;
 use settings::Settings;
@@ -61,11 +62,11 @@ impl Scope {
     }
 
     #[inline]
-    pub fn run<T>(&self, host: &PhpHost<'_>, call: impl FnOnce() -> T) -> T {
+    pub fn run<T>(&self, host: &PhpHost<'_>, message: &[u8], call: impl FnOnce() -> T) -> T {
         zend::clear_stat_cache();
         self.ini.start_clock();
         let result = call();
-        self.end_call(host);
+        self.end_call(host, message);
         result
     }
 
@@ -79,21 +80,26 @@ impl Scope {
         }
     }
 
+    /// In the order in which PHP ends a request: saving a session may well commit a transaction.
     #[inline]
-    fn end_call(&self, host: &PhpHost<'_>) {
-        let touched = self.touched();
-        self.end_transactions(host, touched);
-        if let Some((snapshot, settings, session)) = &self.rest {
-            let check = |is_restored: bool, what: &str| {
-                if !is_restored && !self.is_in_doubt.replace(true) {
-                    let consequence = if self.tenure == Tenure::Worker { ", so its worker is replaced" } else { "" };
-                    host.note(Level::Warning, &format!("A call has changed {what} for good{consequence}."));
-                }
-            };
+    fn end_call(&self, host: &PhpHost<'_>, message: &[u8]) {
+        let check = |is_restored: bool, what: &str| {
+            if !is_restored {
+                self.report(host, message, &format!("has changed {what} for good"));
+            }
+        };
+        let mut touched = self.touched();
+        if let Some((snapshot, _, session)) = &self.rest {
             check(snapshot.end_output(), "the output buffers");
             check(!touched.has(Touch::SESSION) || session.restore(), "the session");
+            touched = touched.and(self.touched());
+        }
+        self.end_transactions(host, message, touched);
+        if let Some((snapshot, settings, _)) = &self.rest {
             let has_other_ini = self.ini.has_changed();
-            check(!has_other_ini || self.ini.restore(), "an ini value");
+            // A framework sets up sessions once, when it first needs one.
+            let is_wanted = |name: &[u8]| host.server.bridge().is_none() || !name.starts_with(b"session.");
+            check(!has_other_ini || self.ini.restore(is_wanted), "an ini value");
             // Some ini values overwrite these.
             check(!(has_other_ini || touched.has(Touch::SETTINGS)) || settings.restore(), "a setting of the process");
             if touched.has(Touch::RANDOM_SEED) && self.tenure == Tenure::Worker {
@@ -115,7 +121,7 @@ impl Scope {
     /// Between the messages of a batch, which are one request in all else.
     pub fn end_batched_message(&self, host: &PhpHost<'_>) {
         let touched = self.touched();
-        self.end_transactions(host, touched);
+        self.end_transactions(host, b"", touched);
         if self.tenure == Tenure::Worker {
             touched.note();
         }
@@ -123,17 +129,24 @@ impl Scope {
     }
 
     #[inline]
-    fn end_transactions(&self, host: &PhpHost<'_>, touched: Touch) {
-        match self.tenure {
-            Tenure::OneCaller if touched.has(Touch::THROWN) => _ = self.transactions.roll_back(host),
-            Tenure::OneCaller if touched.has(Touch::TRANSACTIONS) => self.transactions.accept(),
-            // The application's own objects may still believe in the transaction.
-            Tenure::Worker | Tenure::Guest
-                if touched.has(Touch::TRANSACTIONS) && !self.transactions.roll_back(host) =>
-            {
-                self.is_in_doubt.set(true)
-            }
-            _ => {}
+    fn end_transactions(&self, host: &PhpHost<'_>, message: &[u8], touched: Touch) {
+        let cause = if self.tenure == Tenure::OneCaller { Touch::THROWN } else { Touch::TRANSACTIONS };
+        if touched.has(cause) {
+            // All are rolled back first, since the logger may write to one of these databases.
+            self.transactions.roll_back().iter().for_each(|problem| self.report(host, message, problem));
+        } else if touched.has(Touch::TRANSACTIONS) {
+            self.transactions.accept();
         }
+    }
+
+    /// Even after a rollback the process is in doubt, since the application's objects may still count on the transaction.
+    #[cold]
+    fn report(&self, host: &PhpHost<'_>, message: &[u8], problem: &str) {
+        self.is_in_doubt.set(true);
+        let name =
+            |call: &Request<'_>| Some(format!("The call of {:?}", excerpt(call.target.unwrap_or(call.method_name))));
+        let call = Request::glance(message, DEEPEST, None, name).unwrap_or_else(|| "A call".into());
+        let consequence = if self.tenure == Tenure::Worker { " Its worker is replaced." } else { "" };
+        host.note(Level::Error, &format!("{call} {problem}.{consequence}"));
     }
 }

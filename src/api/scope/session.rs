@@ -1,7 +1,7 @@
 //! PHP's session, which would otherwise pass from one caller to the next.
 
 use super::try_call;
-use crate::zend::Owned;
+use crate::zend::{Owned, forget_session_id, with_warnings_thrown};
 
 const ACTIVE: i64 = 2;
 
@@ -24,7 +24,11 @@ impl Session {
     pub fn restore(&self) -> bool {
         if !self.is_active && *self != Self::take() {
             try_call("session_write_close", &[]);
-            try_call("session_id", &[Owned::string(&self.id)]);
+            if self.id.is_empty() {
+                with_warnings_thrown(forget_session_id);
+            } else {
+                try_call("session_id", &[Owned::string(&self.id)]);
+            }
         }
         *self == Self::take()
     }

@@ -2,8 +2,6 @@
 
 use std::cell::RefCell;
 
-use crate::api::host::PhpHost;
-use crate::protocol::Level;
 use crate::zend::{
     Exception, Loaded, Owned, Thrown, call_method, live_objects, suspect_all_queries, with_warnings_thrown,
 };
@@ -63,22 +61,34 @@ impl Connection {
 
     /// None if it cannot be asked. One that is closed is idle.
     fn state(&self) -> Option<State> {
-        // Only the database knows of a transaction that was begun in SQL.
-        let refuses_to_begin = || !(self.run("BEGIN") && self.run("ROLLBACK"));
         match self.driver {
             Driver::Pdo => {
                 let Ok(driver) = self.call("getattribute", &[PDO_DRIVER_NAME.into()]) else { return Some(State::IDLE) };
                 let is_off = |value: Owned| value.as_int() == Some(0) || value.is_same(&Owned::from(false));
                 Some(State {
                     is_open: self.call("intransaction", &[]).ok()?.is_true()
-                        || (driver.bytes() == b"sqlite" && refuses_to_begin()),
+                        || (driver.bytes() == b"sqlite" && self.is_sqlite_open()),
                     autocommits: driver.bytes() != b"mysql"
                         || !self.call("getattribute", &[PDO_AUTOCOMMIT.into()]).is_ok_and(is_off),
                 })
             }
-            Driver::Sqlite3 => Some(State { is_open: self.run("SELECT 1") && refuses_to_begin(), ..State::IDLE }),
+            Driver::Sqlite3 => Some(State { is_open: self.is_sqlite_open(), ..State::IDLE }),
             Driver::Mysqli => self.mysql_state(),
         }
+    }
+
+    /// Only SQLite knows of a transaction that was begun in SQL. Within one, it refuses to set this, even to what it is.
+    fn is_sqlite_open(&self) -> bool {
+        let sql = [Owned::string("PRAGMA synchronous")];
+        let level = match self.driver {
+            Driver::Pdo => self.call("query", &sql).ok().and_then(|rows| {
+                let rows = rows.as_object()?;
+                attempt(|| call_method(rows, "fetchcolumn", &[])).ok()
+            }),
+            _ => self.call("querysingle", &sql).ok(),
+        };
+        let level = level.and_then(|level| level.as_int().or_else(|| level.text()?.parse().ok()));
+        level.is_some_and(|level| !self.run(&format!("PRAGMA synchronous = {level}")))
     }
 
     fn mysql_state(&self) -> Option<State> {
@@ -146,9 +156,9 @@ impl Transactions {
         drop(self.0.replace(busy));
     }
 
-    /// Rolls back what has been begun since. Says whether all was as it should be.
+    /// Rolls back what has been begun since. Gives what was not as it should be.
     #[cold]
-    pub fn roll_back(&self, host: &PhpHost<'_>) -> bool {
+    pub fn roll_back(&self) -> Vec<String> {
         let mut problems = Vec::new();
         for connection in Connection::all() {
             let before = self
@@ -161,18 +171,19 @@ impl Transactions {
             if state.is_some_and(|state| state.is_open && !(before.is_open && before.autocommits)) {
                 connection.roll_back_through_wrappers();
                 connection.roll_back();
-                problems.push(format!("A call left a transaction open on {class}, so it was rolled back."));
+                // Without autocommit, even a read leaves one.
+                problems.extend(
+                    before.autocommits.then(|| format!("left a transaction open on {class}, so it was rolled back")),
+                );
             }
             match state {
-                None => problems.push(format!("A call left a result unread on {class}.")),
+                None => problems.push(format!("left a result unread on {class}")),
                 Some(state) if before.autocommits && !state.autocommits => {
-                    problems.push(format!("A call left autocommit off on {class}."))
+                    problems.push(format!("left autocommit off on {class}"))
                 }
                 Some(_) => {}
             }
         }
-        // Only now, since the logger may write to one of these databases.
-        problems.iter().for_each(|problem| host.note(Level::Error, problem));
-        problems.is_empty()
+        problems
     }
 }

@@ -34,7 +34,8 @@ impl<H: Host> Job<'_, H> {
         let caller = self.principal.map(|principal| self.host.identity(principal)).transpose()?;
         let call = StoredCall::of(self.request, caller, self.host.capture()?).seal(self.config, &id)?;
         let scopes = tool.rule().map(|rule| rule.scope_names()).unwrap_or_default();
-        let task = Task::new(options, self.principal, scopes, Waiting::new(String::new(), exchange, 0), now);
+        let task = Task::new(options, self.principal, scopes, Waiting::new(String::new(), exchange, 0), now)
+            .at(self.host.place()?.as_deref());
         records.add(&id, &task, &call)?;
         // The client is told that the call failed, so it must not run after all.
         self.offer(&id).inspect_err(|_| _ = records.update(&id, Task::cancel))?;
@@ -63,8 +64,9 @@ impl<H: Host> Job<'_, H> {
             .headers
             .filter(|_| request.method == Method::UpdateTask)
             .and_then(|headers| headers.get("authorization"));
+        let place = self.host.place()?;
         let attend = |task: &mut Task, now| {
-            if !task.belongs_to(self.principal) {
+            if !task.belongs_to(self.principal, place.as_deref()) {
                 return Err(unknown());
             }
             if !task

@@ -30,6 +30,9 @@ const MOST_RETRIES: u32 = 3;
 pub struct Task {
     format: u32,
     owner: Option<String>,
+    /// A digest of its [`Host::place`](crate::dispatch::Host::place), since a URL can hold a token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    place: Option<String>,
     /// Those that its tool demands.
     scopes: Vec<String>,
     created: u64,
@@ -84,6 +87,10 @@ impl Ending {
     }
 }
 
+fn digest(place: &str) -> String {
+    blake3::hash(place.as_bytes()).to_hex()[..32].to_owned()
+}
+
 fn error_reply(error: &Error) -> Reply {
     reply::error(Address { dialect: Dialect::Mcp(Revision::NEWEST), id: None }, error)
 }
@@ -100,6 +107,7 @@ impl Task {
         Self {
             format: FORMAT,
             owner: owner.map(|owner| owner.id.clone()),
+            place: None,
             scopes,
             created: now,
             updated: now,
@@ -136,8 +144,13 @@ impl Task {
         }
     }
 
-    pub(super) fn belongs_to(&self, caller: Option<&Principal>) -> bool {
+    pub(super) fn at(self, place: Option<&str>) -> Self {
+        Self { place: place.map(digest), ..self }
+    }
+
+    pub(super) fn belongs_to(&self, caller: Option<&Principal>, place: Option<&str>) -> bool {
         self.owner.as_ref() == caller.map(|caller| &caller.id)
+            && (self.place.is_none() || self.place == place.map(digest))
     }
 
     pub(super) fn scopes(&self) -> &[String] {

@@ -45,10 +45,11 @@ impl Database {
         inode: Option<u64>,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> io::Result<T> {
-        let path = state.open()?.join(self.file);
+        let path = state.path().join(self.file);
         let open = match IDLE.take(&path).filter(|(known, _)| *known == inode) {
             Some(open) => open,
-            None => self.open(&path).map(|connection| (self.inode(state), connection))?,
+            // The directory is checked whenever a file of it is opened.
+            None => state.open().and_then(|_| self.open(&path)).map(|connection| (self.inode(state), connection))?,
         };
         let result = work(&open.1).map_err(failed)?;
         IDLE.keep(&path, open);

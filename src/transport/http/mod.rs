@@ -292,7 +292,7 @@ impl<H: Host> Endpoint<'_, H> {
             // Only an answer that is alone in its request can be accepted ahead of time.
             let own =
                 (connection.filter(|_| matches!(outcome, Outcome::Accepted)), Head { status: 202, ..head.clone() });
-            if let Err(error) = self.go_on(round, caller, &own) {
+            if let Err(error) = self.go_on(round, request, caller, &own) {
                 let error = self.pipeline.tell("Passing on a client's answer", error.into());
                 return head.refusal(503, &*error.message);
             }

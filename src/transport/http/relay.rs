@@ -5,8 +5,10 @@
 
 use std::cell::Cell;
 use std::io;
+use std::net::IpAddr;
 use std::time::Duration;
 
+use http::uri::Authority;
 use serde::{Deserialize, Serialize};
 
 use super::{Connection, Endpoint, Head, Owner, Progress, Request, event};
@@ -24,6 +26,8 @@ const PIECE_LIFETIME: Duration = Duration::from_secs(600);
 struct Parked {
     body: String,
     headers: OwnedHeaders,
+    /// See [`place`].
+    place: String,
     waiting: Box<Waiting>,
 }
 
@@ -34,6 +38,14 @@ enum Piece {
     /// The last event.
     Reply(String),
     Asked(Box<Waiting>),
+}
+
+/// Where a request was sent. Another host name or path can be another tenant's; an address is only another replica.
+fn place(request: &Request<'_>) -> String {
+    let authority = request.headers.get("host").and_then(|host| Authority::try_from(&*host).ok());
+    let name =
+        authority.as_ref().map(Authority::host).filter(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().is_err());
+    name.unwrap_or_default().to_ascii_lowercase() + &String::from_utf8_lossy(request.path)
 }
 
 /// The stream's side of one round.
@@ -52,6 +64,7 @@ impl Relay {
         let parked = Parked {
             body: String::from_utf8_lossy(request.body).into_owned(),
             headers: (&request.headers).into(),
+            place: place(request),
             waiting,
         };
         Box::new(Self { parked, round, received: 0, is_taken: false, next: None })
@@ -136,9 +149,15 @@ impl Relay {
 
 impl<H: Host> Endpoint<'_, H> {
     /// Goes on with the call that waits for `round`, if that has all its answers. `own` leads to whoever sent the last.
-    pub(super) fn go_on(&self, round: &str, caller: Option<&Principal>, own: &Own<'_>) -> io::Result<()> {
+    pub(super) fn go_on(
+        &self,
+        round: &str,
+        answer: &Request<'_>,
+        caller: Option<&Principal>,
+        own: &Own<'_>,
+    ) -> io::Result<()> {
         let Some(parked) = self.hub.get_sealed(&[CALL, round])? else { return Ok(()) };
-        let Parked { body, headers, mut waiting } = serde_json::from_slice(&parked)?;
+        let Parked { body, headers, place: asked_at, mut waiting } = serde_json::from_slice(&parked)?;
         let ids = Vec::from_iter(waiting.unanswered_ids().map(String::from));
         for id in &ids {
             self.hub.answer(id)?.map(|message| waiting.accept(id, &message));
@@ -148,6 +167,9 @@ impl<H: Host> Endpoint<'_, H> {
             return Ok(());
         }
         ids.iter().try_for_each(|id| self.hub.take_answer(id).map(drop))?;
+        if asked_at != place(answer) {
+            waiting.fail("The answer was sent to another URL than the call.".into());
+        }
         let sender = Sender { hub: self.hub, round, own, sent: Cell::new(0), failure: Cell::new(None) };
         for withdrawal in waiting.withdrawals() {
             sender.write(&event(withdrawal.as_bytes()));

@@ -148,7 +148,8 @@ async fn sweep(front: Rc<Front>) {
     loop {
         tokio::time::sleep(SWEEP_INTERVAL).await;
         // A store that fails is reported by the calls that need it.
-        let _ = front.config().store().sweep();
+        let store = front.config().store().clone();
+        let _ = tokio::task::spawn_blocking(move || store.sweep()).await;
     }
 }
 

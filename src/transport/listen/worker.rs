@@ -21,7 +21,7 @@ pub trait Script {
     fn memory_used(&self) -> usize;
 
     /// Runs `work`, and then puts back what that has changed in the process. Also says whether all could be.
-    fn call<T>(&self, work: impl FnOnce() -> T) -> (T, bool);
+    fn call<T>(&self, message: &[u8], work: impl FnOnce() -> T) -> (T, bool);
 
     /// The files that it has loaded, if they are more than `known`.
     fn files(&self, known: usize) -> Option<Vec<Vec<u8>>>;
@@ -103,8 +103,8 @@ impl Worker {
             Some(fields.take_next()).filter(|json| !json.is_empty()).map(serde_json::from_slice).transpose()?;
         let client =
             Relay { worker: self, ticket, measures: options.metrics.is_some(), is_open: Cell::new(waiting.is_some()) };
-        let (response, is_clean) = script.call(|| {
-            fields.with_request(|request: &Request<'_>| match waiting {
+        let (response, is_clean) = fields.with_request(|request: &Request<'_>| {
+            script.call(request.body, || match waiting {
                 Some(waiting) => endpoint.resume(request, &client, Some(waiting)),
                 None => endpoint.respond(request, Some(&client)),
             })

@@ -27,21 +27,30 @@ final class EngineTest extends TestCase
         self::assertStringContainsString('tools/call run by anonymous: failed', $server->app->log());
     }
 
-    public function testNoArrayObjectChangesARequestWhileItIsHandled(): void
+    public static function changes(): iterable
+    {
+        yield ['$view = @new ArrayObject($request); $view["body"] = "";'];
+        yield ['@array_walk($request, function (&$value, $name) { $name === "body" && $value = ""; });'];
+        yield ['@mb_convert_variables("UTF-16", "UTF-8", $request);'];
+    }
+
+    /** @dataProvider changes */
+    public function testNothingChangesARequestWhileItIsHandled(string $change): void
     {
         $app = Script::app(<<<'PHP'
             $tool('run', function (array $arguments) use (&$request) {
                 try {
-                    $view = @new ArrayObject($request);
-                    $view['body'] = '';
+                    (require getenv('ROXY_WORKSPACE') . '/change.php')($request);
                 } catch (Throwable) {
                 }
-                return strlen($request->body) > 0 ? 'whole' : 'freed';
+                return strlen($request->body) === 999 ? 'whole' : 'freed';
             });
             PHP, '$request = new HttpRequest("POST", ["Content-Type" => "application/json"], str_pad('
         . self::CALL
         . ', 999));
             echo $server->handleHttp($request)->body;');
+
+        $app->workspace->write('change.php', "<?php return function (\$request) { {$change} };");
 
         self::assertStringContainsString('whole', $app->runCli()->finish());
     }
@@ -49,7 +58,7 @@ final class EngineTest extends TestCase
     public function testNoProgramIsStartedWhereProcOpenIsDisabled(): void
     {
         $app = Script::app(
-            '',
+            'if (!function_exists("proc_open")) { function proc_open() {} }',
             <<<'PHP'
                 try {
                     (new Petstack\Roxy\Client(['touch', "$home/touched"]))->tools();

@@ -147,7 +147,7 @@ final class ProcessStateTest extends TestCase
         $client = new Client(Script::listen(<<<'PHP'
             session_save_path($home);
             $tool('count', function (array $arguments) {
-                session_id($arguments['id']);
+                $_COOKIE[session_name()] = $arguments['id'];
                 session_start();
                 return (string) ($_SESSION['visits'] = ($_SESSION['visits'] ?? 0) + 1);
             });
@@ -231,13 +231,13 @@ final class ProcessStateTest extends TestCase
         $server = Script::start($entry, <<<'PHP'
             $tool('daemon', fn () => trim(shell_exec('sleep 20 >/dev/null 2>&1 & echo $!')));
             $tool('stuck', function () use ($home) {
-                shell_exec("sleep 20 & echo \$! \$\$ >$home/children; wait");
+                ($copy = pcntl_fork()) === 0 && exit(sleep(20));
+                shell_exec("(sleep 20 & printf '%s ' \$! >$home/children); sleep 20 & echo \$! \$\$ $copy >>$home/children; wait");
                 touch("$home/went-on");
             });
             PHP, options: 'callTimeout: 0.5');
         $client = new Client($server, Era::Stateless);
         $daemon = (int) $client->call('daemon')->text();
-        usleep(100_000);
 
         self::assertStringContainsString('callTimeout', $client->call('stuck')->reply()['error']['message']);
         $children = array_map(intval(...), explode(' ', $server->app->workspace->lines('children')[0]));

@@ -67,7 +67,11 @@ final class TransactionTest extends TestCase
         }
 
         self::assertSame('20', $client->call('committed')->text());
-        self::assertSame(1, substr_count($server->app->log(), 'left a transaction open'), $server->app->log());
+        self::assertSame(
+            1,
+            substr_count($server->app->log(), 'The call of "begin" left a transaction open'),
+            $server->app->log(),
+        );
     }
 
     public function testAMessageOfABatchDoesNotJoinTheTransactionOfTheOneBefore(): void
@@ -127,7 +131,50 @@ final class TransactionTest extends TestCase
 
         self::assertSame($client->call('begin')->text(), $client->call('begin')->text());
         self::assertSame('2', $client->call('committed')->text());
-        self::assertStringNotContainsString('A call', $server->app->log());
+        self::assertStringNotContainsString(' left ', $server->app->log());
+    }
+
+    public function testLookingForATransactionUndoesNoWriteWhoseStatementIsStillOpen(): void
+    {
+        $client = new Client(Script::listen(<<<'PHP'
+            $db = new PDO("sqlite:$home/db");
+            $db->exec('CREATE TABLE IF NOT EXISTS log (id INTEGER PRIMARY KEY, call TEXT)');
+            $insert = $db->prepare('INSERT INTO log (call) VALUES (1) RETURNING id');
+            $tool('insert', fn () => (string) ($insert->execute() ? $insert->fetchColumn() : 0));
+            PHP), Era::Stateless);
+
+        self::assertSame(['1', '2', '3'], array_map(static fn() => $client->call('insert')->text(), [1, 2, 3]));
+    }
+
+    public function testASessionThatLocksByATransactionIsNoLeftover(): void
+    {
+        $server = Script::listen(<<<'PHP'
+            session_save_path($home);
+            session_set_save_handler(new class(new PDO("sqlite:$home/db")) extends SessionHandler {
+                function __construct(private PDO $db) {}
+                function read($id): string { $this->db->beginTransaction(); return parent::read($id); }
+                function close(): bool { return $this->db->commit() && parent::close(); }
+            });
+            $tool('visit', fn () => (string) (session_start() ? getmypid() : 0));
+            PHP);
+        $client = new Client($server, Era::Stateless);
+
+        self::assertSame($client->call('visit')->text(), $client->call('visit')->text(), $server->app->log());
+    }
+
+    public function testWithoutAutocommitAReadCostsNoWorkerButAnUnreadResultDoes(): void
+    {
+        $client = new Client(Script::listen(self::tools(self::MYSQLI, '', '') . <<<'PHP'
+            $db->query('CREATE TABLE IF NOT EXISTS kept (n INT)');
+            $db->autocommit(false);
+            $tool('read', fn () => $db->query('SELECT * FROM kept') ? (string) getmypid() : '');
+            $tool('abandon', fn () => ($GLOBALS['rows'] = $db->query('SELECT 1', MYSQLI_USE_RESULT)) ? 'left' : '');
+            PHP), Era::Stateless);
+        $first = $client->call('read')->text();
+
+        self::assertSame($first, $client->call('read')->text());
+        $client->call('abandon')->text();
+        self::assertNotSame($first, $client->call('read')->text());
     }
 
     private static function tools(string $connect, string $begin, string $end): string

@@ -3,8 +3,10 @@
 declare(strict_types=1);
 
 use App\Models\User;
+use App\RequireTeam;
 use Illuminate\Foundation\Testing\TestCase;
 use Illuminate\Support\Facades\Queue;
+use Illuminate\Support\Facades\Route;
 use Petstack\Roxy\Laravel\RunTask;
 use Petstack\Roxy\Laravel\Testing\InteractsWithMcp;
 
@@ -32,6 +34,20 @@ final class ClientTest extends TestCase
             ->call('confirm')
             ->assertText('bob said so.');
         self::assertSame([90, 90], Queue::pushed(RunTask::class)->pluck('timeout')->all());
+    }
+
+    public function testAQueuedTaskHasTheSessionThatTheTestGave(): void
+    {
+        config(['roxy.servers.default.task_queue' => true]);
+        Queue::fake();
+        Route::mcp('/mcp/team')->middleware(['web', RequireTeam::class]);
+
+        $this
+            ->actingAs(User::find(2))
+            ->withSession(['team' => 'acme'])
+            ->mcp('/mcp/team')
+            ->call('whoami')
+            ->assertData('bob', at: 'user');
     }
 
     public function testAnUnguardedRouteRefusesUnderTestToo(): void

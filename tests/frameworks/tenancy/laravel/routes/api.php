@@ -9,5 +9,5 @@ Route::domain('{tenant}.shop.test')
     ->middleware(['auth:api', SetTenant::class])
     ->group(static function (): void {
         Route::mcp('/{locale}/mcp');
-        Route::mcp('/{locale}/scarce')->middleware('throttle:3,60');
+        Route::mcp('/{locale}/scarce')->middleware('throttle:5,60');
     });

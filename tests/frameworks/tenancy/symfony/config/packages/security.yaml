@@ -9,4 +9,4 @@ security:
 
 framework:
     rate_limiter:
-        scarce: { policy: fixed_window, limit: 3, interval: 1 hour, lock_factory: null }
+        scarce: { policy: fixed_window, limit: 5, interval: 1 hour, lock_factory: null }

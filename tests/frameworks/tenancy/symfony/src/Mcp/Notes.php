@@ -23,7 +23,7 @@ final class Notes
     #[AsTool(task: true)]
     public function count(#[Autowire(service: 'limiter.scarce')] RateLimiterFactory $limiter): string
     {
-        return (string) (3 - $limiter->create('own')->consume()->getRemainingTokens());
+        return (string) (5 - $limiter->create('own')->consume()->getRemainingTokens());
     }
 
     private function surroundings(): array
