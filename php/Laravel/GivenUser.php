@@ -45,6 +45,14 @@ final class GivenUser
             $named !== null && GuardUsers::providerOf($asked) === GuardUsers::providerOf($given) ? $asked : $given;
     }
 
+    /** Lets the guard know the user, if there is one yet. It is not the default guard until a user is asked for. */
+    public function offer(): void
+    {
+        $default = app(AuthManager::class)->getDefaultDriver();
+        rescue($this->logIn(...), report: false);
+        app(AuthManager::class)->shouldUse($default);
+    }
+
     /** @throws RoxyException If there is no such user. */
     public function logIn(): ?Principal
     {

@@ -6,6 +6,7 @@ namespace Petstack\Roxy\Laravel;
 
 use Illuminate\Auth\AuthManager;
 use Illuminate\Contracts\Http\Kernel;
+use Illuminate\Contracts\Routing\UrlGenerator;
 use Illuminate\Http\Request;
 use Illuminate\Log\LogManager;
 use Illuminate\Routing\Route;
@@ -31,6 +32,8 @@ final class RequestState
         $app = app();
         // Or they would add their services and settings to those that are undone.
         $app->loadDeferredProviders();
+        // Each new guard asks to be told of every later request. This is the one service that must stay told.
+        $app->make(UrlGenerator::class);
         $changes = new ConfigChanges();
         $auth = app(AuthManager::class);
         [$guard, $locale, $request] = [$auth->getDefaultDriver(), $app->getLocale(), app(Request::class)];
@@ -38,7 +41,7 @@ final class RequestState
             $changes->undo(...),
             self::forgetInstances(),
             self::forgetLogContext(),
-            Internals::swap($app, ['terminatingCallbacks' => []]),
+            Internals::swap($app, ['terminatingCallbacks' => [], 'reboundCallbacks' => Internals::get($app, 'reboundCallbacks')]),
             Internals::swap($auth, ['guards' => []]),
             Internals::swap(app(SessionManager::class), ['drivers' => []]),
             Internals::swap(app(Router::class), ['current' => null, 'currentRequest' => null]),

@@ -115,7 +115,7 @@ final class RouteReplay extends Replay
     {
         $middleware = array_values($middleware);
         $user = new GivenUser($this->users, $this->destination, $middleware);
-        rescue($user->logIn(...), report: false);
+        $user->offer();
         array_splice($middleware, $user->place, length: 0, replacement: [
             function (Request $request, \Closure $next) use ($user): mixed {
                 $this->changes->apply();

@@ -152,6 +152,13 @@ final class LaravelTest extends GlueTestCase
         self::assertStringContainsString('OK (5 tests', $phpunit->finish());
     }
 
+    public function testStdioFindsItsUserForAGuardThatNamesNoProvider(): void
+    {
+        $client = self::site(Framework::Laravel)->stdio('--user=2', '--url=/mcp/no-provider');
+
+        self::assertSame('bob', self::data($client->call('whoami'))['user']);
+    }
+
     public function testAControllerOfTheApplicationsOwnGetsTheServerThatItBound(): void
     {
         $site = new Site(Framework::Laravel, [

@@ -52,6 +52,20 @@ final class LongLivedTest extends GlueTestCase
     }
 
     /** @dataProvider frameworks */
+    public function testStdioDoesNotGrowWithItsRebuiltRequests(Framework $framework): void
+    {
+        $folder = $framework === Framework::Laravel ? 'app' : 'src';
+        $site = new Site($framework, [
+            "{$folder}/Mcp/Memory.php" => '<?php namespace App\Mcp; class Memory { #[\Petstack\Roxy\Attribute\AsTool]
+                function used(): string { gc_collect_cycles(); return (string) memory_get_usage(); } }',
+        ]);
+        $client = $site->stdio(...self::as($framework, 'bob'));
+        $used = array_map(static fn(): int => (int) $client->call('used')->text(), range(1, 150));
+
+        self::assertLessThan(10_000, $used[149] - $used[49]);
+    }
+
+    /** @dataProvider frameworks */
     public function testStdioFollowsChangesToItsUser(Framework $framework): void
     {
         $site = new Site($framework);
