@@ -4,8 +4,8 @@
 //! the expiry (8, Unix seconds, big-endian) and the state. As text it is base64url.
 
 use base64_simd::URL_SAFE_NO_PAD as BASE64;
-use chacha20poly1305::aead::{Aead, KeyInit, Payload};
-use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use chacha20::{R20, hchacha};
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 
 const FORMAT: u8 = 2;
 const NONCE_LEN: usize = 24;
@@ -24,8 +24,14 @@ impl SealKey {
         Self(blake3::derive_key("roxy sealed state, format 1", secret))
     }
 
-    fn cipher(&self) -> XChaCha20Poly1305 {
-        XChaCha20Poly1305::new(&self.0.into())
+    /// XChaCha20 as section 2.3 of draft-irtf-cfrg-xchacha defines it. ring lacks it, but is much faster on short states.
+    fn cipher(&self, nonce: &[u8; NONCE_LEN]) -> (LessSafeKey, Nonce) {
+        let (head, tail) = nonce.split_first_chunk::<16>().expect("the nonce is longer");
+        let subkey = hchacha::<R20>(&self.0.into(), head.into());
+        let key = UnboundKey::new(&CHACHA20_POLY1305, &subkey).expect("the key has 32 bytes");
+        let mut short = [0; 12];
+        short[4..].copy_from_slice(tail);
+        (LessSafeKey::new(key), Nonce::assume_unique_for_key(short))
     }
 
     /// The seal opens only with the same `binding`.
@@ -36,12 +42,12 @@ impl SealKey {
     pub fn seal_bytes(&self, state: &[u8], binding: &[u8], expires_at: u64) -> Vec<u8> {
         let mut nonce = [0; NONCE_LEN];
         getrandom::fill(&mut nonce).expect("the system has a source of randomness");
-        let plain = [&expires_at.to_be_bytes(), state].concat();
-        let sealed = self
-            .cipher()
-            .encrypt(&XNonce::from(nonce), Payload { msg: &plain, aad: &[&[FORMAT], binding].concat() })
+        let (key, short) = self.cipher(&nonce);
+        let mut sealed = [&expires_at.to_be_bytes(), state].concat();
+        let tag = key
+            .seal_in_place_separate_tag(short, Aad::from([&[FORMAT], binding].concat()), &mut sealed)
             .expect("the state is far below the cipher's limit");
-        [&[FORMAT][..], &nonce, &sealed].concat()
+        [&[FORMAT][..], &nonce, &sealed, tag.as_ref()].concat()
     }
 
     pub fn open(&self, seal: &str, binding: &[u8], now: u64) -> Result<Vec<u8>, Unsealable> {
@@ -56,10 +62,8 @@ impl SealKey {
             _ => return Err(Unsealable::Forged),
         };
         let (nonce, sealed) = rest.split_first_chunk::<NONCE_LEN>().ok_or(Unsealable::Forged)?;
-        let plain = self
-            .cipher()
-            .decrypt(&XNonce::from(*nonce), Payload { msg: sealed, aad: &aad })
-            .map_err(|_| Unsealable::Forged)?;
+        let ((key, short), mut sealed) = (self.cipher(nonce), sealed.to_vec());
+        let plain = key.open_in_place(short, Aad::from(aad), &mut sealed).map_err(|_| Unsealable::Forged)?;
         let (expires_at, state) = plain.split_first_chunk().ok_or(Unsealable::Forged)?;
         if now > u64::from_be_bytes(*expires_at) {
             return Err(Unsealable::Expired);
@@ -71,6 +75,19 @@ impl SealKey {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// The vector of appendix A.3.1 of the draft.
+    #[test]
+    fn the_cipher_is_xchacha20_poly1305() {
+        let key = SealKey(std::array::from_fn(|at| 0x80 + at as u8));
+        let (key, nonce) = key.cipher(&std::array::from_fn(|at| 0x40 + at as u8));
+        let mut text = *b"Ladies and Gentlemen of the class of '99: If I could offer you only one tip for the future, \
+            sunscreen would be it.";
+
+        let tag = key.seal_in_place_separate_tag(nonce, Aad::from(b"PQRS\xc0\xc1\xc2\xc3\xc4\xc5\xc6\xc7"), &mut text);
+
+        assert_eq!(tag.unwrap().as_ref(), 0xc0875924c1c7987947deafd8780acf49_u128.to_be_bytes());
+    }
 
     #[test]
     fn a_seal_opens_only_unchanged_in_time_and_where_it_was_made() {

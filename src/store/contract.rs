@@ -128,7 +128,7 @@ fn entries_and_tasks_belong_to_their_server_and_expire(place: &Place) {
         [None, None, None]
     );
     eventually(|| store.get(&["brief"]).unwrap().or(store.task_state("brief").unwrap()).is_none());
-    assert_eq!(store.task_call("brief").unwrap(), None);
+    assert_eq!(store.task_state_and_call("brief").unwrap(), [None, None]);
     assert!(!store.swap_task("brief", b"state", b"other", false).unwrap());
     assert_eq!(store.get(&["x", "y"]).unwrap().unwrap(), b"1");
     assert_eq!(store.task_state("t").unwrap().unwrap(), b"state");
@@ -198,9 +198,9 @@ fn one_racer_changes_a_task_and_the_last_change_drops_its_call(place: &Place) {
 
     assert_eq!(won, Vec::from_iter((0..8).map(|racer| state == [racer])));
     assert!(!store.swap_task("t", b"new", b"done", true).unwrap());
-    assert_eq!(store.task_call("t").unwrap().unwrap(), b"\0call\xff");
+    assert_eq!(store.task_state_and_call("t").unwrap(), [Some(state.clone()), Some(b"\0call\xff".to_vec())]);
     assert!(store.swap_task("t", &state, b"done", true).unwrap());
-    assert_eq!([store.task_state("t"), store.task_call("t")].map(Result::unwrap), [Some(b"done".to_vec()), None]);
+    assert_eq!(store.task_state_and_call("t").unwrap(), [Some(b"done".to_vec()), None]);
 }
 
 fn a_full_store_refuses_new_tasks_but_keeps_results(place: &Place) {

@@ -79,7 +79,7 @@ pub trait Store: Send + Sync {
 
     fn task_state(&self, id: &str) -> io::Result<Option<Vec<u8>>>;
 
-    fn task_call(&self, id: &str) -> io::Result<Option<Vec<u8>>>;
+    fn task_state_and_call(&self, id: &str) -> io::Result<[Option<Vec<u8>>; 2]>;
 
     /// Changes a task's state if that is still `before`, and says whether it was. The last change drops the call.
     fn swap_task(&self, id: &str, before: &[u8], after: &[u8], is_last: bool) -> io::Result<bool>;

@@ -42,10 +42,9 @@ impl StoredCall {
         Ok(config.seal_key()?.seal(&serde_json::to_vec(self)?, &binding(config, id), u64::MAX))
     }
 
-    /// None if the task has ended, or its call was sealed with another secret.
-    pub fn load(config: &Config, id: &str) -> io::Result<Option<Self>> {
-        let Some(sealed) = config.store().task_call(id)? else { return Ok(None) };
-        let opened = config.seal_key()?.open(&String::from_utf8_lossy(&sealed), &binding(config, id), 0);
+    /// None if it was sealed with another secret.
+    pub fn open(config: &Config, id: &str, sealed: &[u8]) -> io::Result<Option<Self>> {
+        let opened = config.seal_key()?.open(&String::from_utf8_lossy(sealed), &binding(config, id), 0);
         Ok(opened.ok().and_then(|json| serde_json::from_slice(&json).ok()))
     }
 }

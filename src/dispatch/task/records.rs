@@ -35,8 +35,18 @@ impl Records {
     }
 
     /// Applies `change`, again if another process got there first. None if there is no such task.
-    pub fn update<T>(&self, id: &str, mut change: impl FnMut(&mut Task, u64) -> T) -> io::Result<Option<(Task, T)>> {
-        while let Some(stored) = self.store.task_state(id)? {
+    pub fn update<T>(&self, id: &str, change: impl FnMut(&mut Task, u64) -> T) -> io::Result<Option<(Task, T)>> {
+        self.update_from(id, self.store.task_state(id)?, change)
+    }
+
+    /// Likewise, where the task's `state` has just been read.
+    pub fn update_from<T>(
+        &self,
+        id: &str,
+        mut state: Option<Vec<u8>>,
+        mut change: impl FnMut(&mut Task, u64) -> T,
+    ) -> io::Result<Option<(Task, T)>> {
+        while let Some(stored) = state {
             let before = self.open(id, &stored)?;
             let mut task = Task::parse(&before)?;
             let was_over = task.is_over();
@@ -47,6 +57,7 @@ impl Records {
             if after.map_or(Ok(true), swap)? {
                 return Ok(Some((task, answer)));
             }
+            state = self.store.task_state(id)?;
         }
         Ok(None)
     }

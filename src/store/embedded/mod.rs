@@ -203,9 +203,9 @@ impl Store for Embedded {
         }
     }
 
-    fn task_call(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
+    fn task_state_and_call(&self, id: &str) -> io::Result<[Option<Vec<u8>>; 2]> {
         let statement = "SELECT call FROM calls JOIN tasks ON task = id WHERE key = ?1 AND expires >= ?2";
-        TASKS.value(&self.state, statement, (self.key(&[id]), now()))
+        Ok([self.task_state(id)?, TASKS.value(&self.state, statement, (self.key(&[id]), now()))?])
     }
 
     fn swap_task(&self, id: &str, before: &[u8], after: &[u8], is_last: bool) -> io::Result<bool> {

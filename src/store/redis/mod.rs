@@ -128,8 +128,8 @@ impl Store for Redis {
         self.query(cmd("HGET").arg(self.key_of("task", &[id])).arg("state"))
     }
 
-    fn task_call(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
-        self.query(cmd("HGET").arg(self.key_of("task", &[id])).arg("call"))
+    fn task_state_and_call(&self, id: &str) -> io::Result<[Option<Vec<u8>>; 2]> {
+        self.query(cmd("HMGET").arg(self.key_of("task", &[id])).arg("state").arg("call"))
     }
 
     fn swap_task(&self, id: &str, before: &[u8], after: &[u8], is_last: bool) -> io::Result<bool> {

@@ -41,9 +41,10 @@ pub enum Overtime {
 
 /// Runs a task until it ends or asks for input. Says whether it was there to be run.
 pub fn run<H: Host>(pipeline: &Pipeline<'_, H>, id: &str, handle: Handle<'_>, overtime: Overtime) -> io::Result<bool> {
-    // Read first, so that a store which fails now leaves the task as it was.
-    let (records, stored) = (Records::of(pipeline.config), StoredCall::load(pipeline.config, id)?);
-    let Some((_, claim)) = records.update(id, Task::claim)? else {
+    let (records, [state, sealed]) = (Records::of(pipeline.config), pipeline.config.store().task_state_and_call(id)?);
+    // Opened first, so that a store which fails to give the secret leaves the task as it was.
+    let stored = sealed.map_or(Ok(None), |sealed| StoredCall::open(pipeline.config, id, &sealed))?;
+    let Some((_, claim)) = records.update_from(id, state, Task::claim)? else {
         let hint = "it has expired, or its server has another name, stateDir or store than this one";
         pipeline.log(Level::Warning, &format!("A task to be run was not found: {hint}."), None);
         return Ok(false);
