@@ -41,7 +41,10 @@ final class RequestState
             $changes->undo(...),
             self::forgetInstances(),
             self::forgetLogContext(),
-            Internals::swap($app, ['terminatingCallbacks' => [], 'reboundCallbacks' => Internals::get($app, 'reboundCallbacks')]),
+            Internals::swap($app, [
+                'terminatingCallbacks' => [],
+                'reboundCallbacks' => Internals::get($app, 'reboundCallbacks'),
+            ]),
             Internals::swap($auth, ['guards' => []]),
             Internals::swap(app(SessionManager::class), ['drivers' => []]),
             Internals::swap(app(Router::class), ['current' => null, 'currentRequest' => null]),
