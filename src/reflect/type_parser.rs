@@ -190,12 +190,14 @@ pub(super) mod tests {
             &["?int", "int|null", "integer | null | int"],
             &["positive-int", "int<1, max>"],
             &["array{int, string}", "list{0: int, 1: string,}"],
-            &["array{a: int, b?: ?Line}", "array{'a':int, \"b\"?: Line|null, ...}"],
+            &["array{a: int, b?: ?Line}", "array{'a':int, \"b\"?: Line|null}"],
+            &["array{a: int, ...}", "array{'a':int,...}"],
             &["mixed", "int|mixed"],
         ] {
             let first = parse(spellings[0]).unwrap();
             spellings.iter().for_each(|spelling| assert_eq!(parse(spelling).as_ref(), Ok(&first), "{spelling}"));
         }
+        assert_ne!(parse("array{a: int}"), parse("array{a: int, ...}"));
     }
 
     #[test]
