@@ -44,10 +44,10 @@ final class EnvelopeTest extends ApiTestCase
             )->withStructured(['sum' => array_sum($arguments)]))
             ->tool('book_flight', 'Books', self::ANY_OBJECT, $book);
 
-        $seal = $route->deliver($server, $bodies[2])->at('elicit', 'context');
+        // Each body gets a question of its own, since one is answered only once.
         $withSeal = static fn(string $body): string => str_replace(
             '{"destination":"Oslo","step":1}',
-            Json::encode($seal),
+            Json::encode($route->deliver($server, $bodies[2])->at('elicit', 'context')),
             $body,
         );
         [$discover, $sum, $ask, $booked, $cancelled, $declined, $otherAsk] = array_map(

@@ -7,8 +7,19 @@ import { startWordPress } from './wordpress.js';
 const basic = (login, password) => ({ Authorization: `Basic ${btoa(`${login}:${password}`)}` });
 const myDrafts = { name: 'my_drafts', arguments: {} };
 
+// One more tool, since the recipe's own reports nothing.
+const withProgress = (plugin) =>
+  plugin.replace(
+    'return $server->tool(',
+    `$server->tool('count', 'Counts.', ['type' => 'object'], function (array $arguments, CallContext $context) {
+        $context->progress(1);
+        return 'Counted for ' . wp_get_current_user()->user_login;
+    }, authorize: fn (Principal $principal) => $principal->user->user_login === 'colleague');
+    $&`,
+  );
+
 test('WordPress', async (t) => {
-  const site = await startWordPress(t, recipe('WordPress'));
+  const site = await startWordPress(t, withProgress(recipe('WordPress')));
   const url = new URL('/wp-json/mcp/v1/server', site.url);
   const as = (login) => basic(login, site.passwords[login]);
 
@@ -33,11 +44,13 @@ test('WordPress', async (t) => {
     await assert.rejects(client.callTool(myDrafts), /Forbidden/);
   });
 
-  await t.test('streams the reply to a request for progress', async () => {
-    const response = await post(url, as('writer'), { id: 1, method: 'tools/call', params: { ...myDrafts, _meta: { progressToken: 1 } } });
+  await t.test('streams the reply once a tool reports progress, with nothing of WordPress after it', async () => {
+    const call = (name) => post(url, as('colleague'), { id: 1, method: 'tools/call', params: { name, _meta: { progressToken: 1 } } });
+    const [silent, reporting] = [await call('my_drafts'), await call('count')];
 
-    assert.match(response.headers.get('Content-Type'), /^text\/event-stream/);
-    assert.match(await response.text(), /^data: \{.*by writer.*\}\n\n$/m);
+    assert.match(JSON.stringify((await silent.json()).result), /by colleague/);
+    assert.match(reporting.headers.get('Content-Type'), /^text\/event-stream/);
+    assert.match(await reporting.text(), /^event: message\ndata: \{.*notifications\/progress.*\}\n\nevent: message\ndata: \{.*Counted for colleague.*\}\n\n$/);
   });
 
   await t.test('answers without permalinks too, and leaves other routes alone', async () => {
