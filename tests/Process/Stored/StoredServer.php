@@ -9,17 +9,21 @@ use Petstack\Roxy\Tests\Process\Support\Endpoint;
 use Petstack\Roxy\Tests\Process\Support\Inbox;
 use Petstack\Roxy\Tests\Process\Support\Json;
 use Petstack\Roxy\Tests\Process\Support\Php;
+use Petstack\Roxy\Tests\Process\Support\Workspace;
 
 /** The fixture server on a given store, with a clock that starts at a fixed moment, so that nothing stored expires. */
 final class StoredServer implements Endpoint, Inbox
 {
     private readonly Child $process;
 
+    private readonly Workspace $logs;
+
     public function __construct(string $stateDirectory, string ...$redisUrl)
     {
         $command = Php::command([], __DIR__ . '/fixtures/server.php', $stateDirectory, ...$redisUrl);
+        $this->logs = new Workspace();
         // PHP binds an extension past any preloaded library, unless the extension is preloaded too.
-        $this->process = new Child($command, '/dev/stderr', self::clock(Php::extension()));
+        $this->process = new Child($command, "{$this->logs->path}/stderr", self::clock(Php::extension()));
     }
 
     /** @return array<string, string> The environment that sets a program's clock. */
